@@ -1,0 +1,115 @@
+"""What a plugin provides, and the three hooks through which it does."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("hsbench")
+hookimpl = pluggy.HookimplMarker("hsbench")
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A named factory, `build(ctx, **params)`, of a scikit-learn transformer.
+
+    needs: the columns that the transformer is given, or a function of the parameters that returns them.
+    wants: further columns, given where the dataset has them.
+    prepare: `prepare(ctx, posts, **params)`, a step on single rows that runs once for all folds, with no labels.
+        It names only the parameters that it uses. The transformer then gets rows of its output.
+    widen: `Range` parameters for which one `prepare` of the widest range serves all narrower ones.
+    space: the values that `--tune` tries, by parameter.
+    requires: modules without which the feature is skipped.
+    light: fitting is quick and leaves its input untouched, so the engine may repeat it and need not copy.
+    """
+
+    name: str
+    build: Callable[..., Any]
+    needs: Sequence[str] | Callable[..., Sequence[str]] = ("text",)
+    _: KW_ONLY
+    wants: Sequence[str] = ()
+    prepare: Callable[..., Any] | None = None
+    widen: Sequence[str] = ()
+    space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    requires: Sequence[str] = ()
+    light: bool = False
+
+
+@dataclass(frozen=True)
+class Model:
+    """A named factory, `build(ctx, **params)`, of a scikit-learn classifier. The options are those of `Feature`."""
+
+    name: str
+    build: Callable[..., Any]
+    _: KW_ONLY
+    space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    requires: Sequence[str] = ()
+    light: bool = False
+
+
+@dataclass(frozen=True)
+class Remote:
+    """A file to download: its path under the data folder, its address and its SHA-256."""
+
+    path: str
+    url: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A named loader, `load(ctx, **params)`, of a table with `text` and `label`, and its card.
+
+    positive: the original labels that count as hate, unless the user gives `positive=`.
+    files: what `hsbench fetch` downloads.
+    bring: what users must supply themselves, and `brought`, a pattern that finds it in the dataset's folder.
+    inferred: the columns that a program guessed.
+    numbered: the words are replaced by numbers, so only word features apply.
+    test_only: a test suite, which may not be trained on.
+    """
+
+    name: str
+    load: Callable[..., Any]
+    language: str = "und"
+    _: KW_ONLY
+    licence: str = ""
+    citation: str = ""
+    label: str = ""
+    faults: str = ""
+    positive: Sequence[str] = ()
+    files: Sequence[Remote] = ()
+    bring: str = ""
+    brought: str = ""
+    requires: Sequence[str] = ()
+    inferred: Sequence[str] = ()
+    synthetic: bool = False
+    numbered: bool = False
+    test_only: bool = False
+
+
+Component = Dataset | Feature | Model
+KINDS: dict[str, type[Component]] = {"dataset": Dataset, "feature": Feature, "model": Model}
+
+
+def factory(component: Component) -> Callable[..., Any]:
+    """The function whose signature and docstring describe a component."""
+    return component.load if isinstance(component, Dataset) else component.build
+
+
+@hookspec
+def hsbench_datasets() -> Iterable[Dataset]:
+    """Return the plugin's datasets."""
+    return ()
+
+
+@hookspec
+def hsbench_features() -> Iterable[Feature]:
+    """Return the plugin's features."""
+    return ()
+
+
+@hookspec
+def hsbench_models() -> Iterable[Model]:
+    """Return the plugin's models."""
+    return ()
