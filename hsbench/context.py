@@ -1,0 +1,71 @@
+"""What the engine hands to every factory, `prepare` step and loader."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from hsbench.components import Remote
+from hsbench.data import downloads
+from hsbench.data.sources import Source
+from hsbench.folders import data_dir
+from hsbench.monitor import SILENT, Monitor
+from hsbench.storage.cache import Cache, digest
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Context:
+    """The run's `seed`, the dataset's `language` (ISO 639-1, or `und`), and whether its text is `numbered`."""
+
+    seed: int = 0
+    language: str = "und"
+    numbered: bool = False
+    monitor: Monitor = SILENT
+    cache: Cache = field(default_factory=lambda: Cache(enabled=False))
+    code: str = ""
+    notes: list[str] = field(default_factory=list)
+    drops: list[tuple[str, pd.Series]] = field(default_factory=list)
+
+    @property
+    def readable(self) -> bool:
+        """Whether the text is words, as opposed to numbers that stand for words."""
+        return not self.numbered
+
+    @property
+    def data_dir(self) -> Path:
+        """The folder that holds datasets, as `<dataset>/<file>`."""
+        return data_dir()
+
+    def fetch(self, remote: Remote) -> Path:
+        """The path of a pinned file, which is downloaded if need be."""
+        return downloads.fetch(remote, self.monitor)
+
+    def read_table(self, path: str | Path, **layout: Any) -> pd.DataFrame:
+        """Any file that `-d` reads, with every cell as text. `layout` is `sep`, `header`, `quotes`, `sheet` or `encoding`."""
+        source = Source.of(path)
+        return Source(source.path, {**source.options, **layout}).raw()
+
+    def read_posts(self, path: str | Path, required: Collection[str] = ("text",)) -> pd.DataFrame:
+        """A user's file, with its columns recognised, renamed and typed as for `-d`."""
+        return Source.of(path).read(required)
+
+    def drop(self, reason: str, labels: Iterable[Any]) -> None:
+        """Count rows that a loader leaves out, by their original labels; None where a row has no label."""
+        self.drops.append((reason, pd.Series(list(labels), dtype=object)))
+
+    def note(self, text: str) -> None:
+        """Add a line to the report. It is saved with the run, so it must hold no post text or author name."""
+        self.notes.append(text)
+
+    def cached(self, key: Any, make: Callable[[], T], save: Callable[[T, Path], Any], load: Callable[[Path], T]) -> T:
+        """What `make` returns, kept between runs under `key` and the plugin's code. For use in `prepare`."""
+        name = digest(self.code, key)
+        found = self.cache.read("files", name, load)
+        if found is None:
+            found = made = make()
+            self.cache.write("files", name, lambda path: save(made, path))
+        return found

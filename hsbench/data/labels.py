@@ -1,0 +1,85 @@
+"""From a dataset's own labels to 1 for hate and 0 for the rest."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hsbench.data.columns import listing, plain
+from hsbench.data.files import column_as_text
+from hsbench.data.values import ABSENT, NO, YES
+from hsbench.errors import Error
+from hsbench.parameters import spell
+
+_HATE = YES | {"hate", "hateful", "hatespeech", "hs", "racist"}
+_NOT_HATE = NO | {"none", "not", "neither", "normal"}
+_NOT_HATE |= {
+    prefix + word for prefix in ("no", "non", "not") for word in ("hate", "hateful", "hatespeech", "hs", "racist")
+}
+_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?")
+
+
+def tidy(labels: pd.Series) -> pd.Series:
+    """Labels in one spelling: lower case, no stray spaces, `1` for `1.0`, and missing where there is none."""
+    codes, cells = pd.factorize(column_as_text(labels))
+    values = pd.Series([_tidy(cell) for cell in cells.tolist()], dtype="str")
+    absent = values.isin(ABSENT)
+    # Beside 0 or false, "None" is how Python wrote a missing value; beside "hate", it is a class.
+    if values.isin({"0", "false"}).any():
+        absent |= values == "none"
+    return values.mask(absent).iloc[codes].set_axis(labels.index)
+
+
+def _tidy(cell: str) -> str:
+    text = " ".join(cell.lower().split())
+    return spell(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """Which labels count as hate: the listed ones, or scores from a threshold up."""
+
+    positive: tuple[str, ...] = ()
+    threshold: float | None = None
+
+    @classmethod
+    def choose(cls, labels: pd.Series, positive: Sequence[str], threshold: float | None, source: str) -> "Labelling":
+        """Check what the user asked for against the tidied labels, or recognise plain ones."""
+        counts = labels.value_counts()
+        values = counts.index.tolist()
+        shown = listing([f"{value[:25]} ({count:,})" for value, count in counts.items()], 12)
+        numeric = all(_NUMBER.fullmatch(value) for value in values)
+        if threshold is not None:
+            if not numeric:
+                raise Error(f"threshold= needs numbers, but the labels of {source} are: {shown}.", "Use positive=.")
+            return cls(threshold=threshold)
+        if positive:
+            # A label may itself hold the sign that separates a list.
+            whole = _tidy("/".join(positive))
+            chosen = (whole,) if whole in values else tuple(map(_tidy, positive))
+            if absent := [value for value in chosen if value not in values]:
+                raise Error(f"No post of {source} has the label '{absent[0]}'.", f"Its labels are: {shown}.")
+            return cls(chosen)
+        meant = {value: value if _NUMBER.fullmatch(value) else plain(value) for value in values}
+        if set(values) == {"-1", "1"} or all(word in _HATE | _NOT_HATE for word in meant.values()):
+            return cls(tuple(value for value, word in meant.items() if word in _HATE))
+        if numeric and any("." in value for value in values):
+            low, high = min(map(float, values)), max(map(float, values))
+            hint = f"Say from which score a post is hate, as in {source}:threshold={(low + high) / 2:.2g}."
+            raise Error(f"The labels of {source} are scores from {low:g} to {high:g}.", hint)
+        example = next((value for value, word in meant.items() if word in _HATE and not numeric), values[-1])
+        hint = f"Say which are hate, as in {source}:positive={example[:25]}; / separates several."
+        raise Error(f"It is not plain which labels of {source} mean hate. They are: {shown}.", hint)
+
+    def apply(self, labels: pd.Series) -> np.ndarray:
+        """1, 0, or -1 where there is no label."""
+        hate = labels.isin(self.positive) if self.threshold is None else labels.astype(float) >= self.threshold
+        return np.where(labels.isna(), -1, hate).astype(np.int8)
+
+    def describe(self, labels: pd.Series) -> str:
+        if self.threshold is not None:
+            return f"hate is a score of {self.threshold:g} or more"
+        rest = sorted(set(labels.dropna().unique()) - set(self.positive))
+        return f"hate is {listing(self.positive) or 'no label'}; not hate is {listing(rest, 8) or 'no label'}"

@@ -1,0 +1,146 @@
+"""From what a user gives as a dataset (a name, a file or a DataFrame) to its posts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hsbench.components import Dataset
+from hsbench.context import Context
+from hsbench.data import columns, labels
+from hsbench.data.posts import Dropped, Posts, counted, tidy_rows
+from hsbench.data.sources import READING, Source, standardise
+from hsbench.data.values import YES
+from hsbench.errors import Error, summarise
+from hsbench.monitor import SILENT, Monitor
+from hsbench.options import unbased
+from hsbench.parameters import Parameter, bind, with_defaults
+from hsbench.registry import Entry, Registry
+from hsbench.specs import Spec, parse
+
+_COMMON = [Parameter("as", str, None), Parameter("positive", tuple[str, ...], ()), Parameter("threshold", float, None)]
+_OF_FILES = [*_COMMON, Parameter("language", str, "und"), *READING]
+_REQUIRED = ("text", "label")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A dataset that has been named and checked, but not yet read."""
+
+    name: str
+    origin: Entry | Path | pd.DataFrame
+    params: Mapping[str, Any]
+
+    @property
+    def source(self) -> dict[str, Any] | None:
+        """The mapping that names this dataset again; none for a DataFrame."""
+        if isinstance(self.origin, Entry):
+            return {"name": self.origin.component.name, **self.params}
+        return {"file": self.origin, **self.params} if isinstance(self.origin, Path) else None
+
+    def is_same(self, other: "Request") -> bool:
+        return self.source == other.source and (self.source is not None or self.origin is other.origin)
+
+
+def request(given: Any, registry: Registry) -> Request:
+    given, base = unbased(given)
+    if isinstance(given, pd.DataFrame):
+        given = {"data": given}
+    if isinstance(given, Mapping) and isinstance(given.get("data"), pd.DataFrame):
+        params = bind("the DataFrame", _OF_FILES, {key: given[key] for key in given if key != "data"}, base)
+        return Request(params.get("as") or "posts", given["data"], params)
+    # A file whose name merely looks like options is still that file.
+    literal = isinstance(given, str) and ":" in given and (base / given).is_file()
+    spec = Spec(given) if literal else parse(given)
+    path = (base / Path(spec.name).expanduser()).absolute()
+    is_path = isinstance(given, Path) or path.is_file() or Path(spec.name).suffix or len(Path(spec.name).parts) > 1
+    if spec.name in registry.names("dataset") or not is_path:
+        entry = registry.find("dataset", spec.name)
+        params = bind(spec.name, [*entry.parameters, *_COMMON], spec.options, base)
+        return Request(params.get("as") or spec.name, entry, params)
+    if not path.is_file():
+        cause = f"{spec.name} is a folder." if path.is_dir() else f"There is no file {path}."
+        raise Error(cause, "Give a file of posts, or a name from `hsbench list datasets`.")
+    params = bind(path.name, _OF_FILES, spec.options, base)
+    return Request(params.get("as") or Path(path.name.removesuffix(".gz")).stem, path, params)
+
+
+def load(asked: Request, monitor: Monitor = SILENT) -> Posts:
+    params = asked.params
+    if isinstance(asked.origin, Entry):
+        card, shown = asked.origin.component, asked.origin.component.name
+        # Seed 0 always: a dataset is the same whatever the run's seed.
+        ctx = Context(0, card.language, card.numbered, monitor)
+        table = _from_loader(asked.origin, params, ctx)
+        found = {column: column for column in columns.KNOWN if column in table}
+    else:
+        ctx = Context(language=params.get("language", "und").lower().replace("_", "-").partition("-")[0])
+        card = Dataset(asked.name, pd.DataFrame, ctx.language)
+        if isinstance(asked.origin, Path):
+            table, shown = Source(asked.origin, params).raw(), asked.origin.name
+        else:
+            table, shown = _numbered(asked.origin), asked.name
+        mapped = Source(Path(), params).mapped
+        found = columns.recognise(list(table.columns), mapped, shown, _REQUIRED)
+        ctx.note("Columns: " + ", ".join(_taken(ours, theirs, table, mapped) for ours, theirs in found.items()) + ".")
+    table = standardise(table, found, shown)
+    if isinstance(asked.origin, Path):
+        table = _with_numbers(table)
+
+    original = labels.tidy(table["label"])
+    left_out = [(reason, labels.tidy(theirs)) for reason, theirs in ctx.drops]
+    every = pd.concat([original, *(theirs for _, theirs in left_out)])
+    positive = params.get("positive") or [label for label in card.positive if (every == label).any()]
+    labelling = labels.Labelling.choose(every, positive, params.get("threshold"), shown)
+    if not card.label or params.keys() & {"positive", "threshold"}:
+        ctx.note(f"Labels: {labelling.describe(original)}.")
+    dropped: Dropped = {}
+    for reason, theirs in left_out:
+        dropped = counted(dropped, reason, labelling.apply(theirs))
+
+    card = replace(card, inferred=(*card.inferred, *_marked_inferred(table)))
+    posts = tidy_rows(asked.name, table.assign(label=labelling.apply(original)), card, dropped)
+    return replace(posts, notes=tuple(ctx.notes), source=asked.source)
+
+
+def _from_loader(entry: Entry, params: Mapping[str, Any], ctx: Context) -> pd.DataFrame:
+    name = entry.component.name
+    if entry.lacks:
+        raise Error(f"{name} {entry.lacks}.")
+    try:
+        table = _numbered(pd.DataFrame(entry.component.load(ctx, **with_defaults(name, entry.parameters, params))))
+    except Error:
+        raise
+    except Exception as error:
+        raise Error(f"The dataset {name}, of {entry.plugin.origin}, did not load.", summarise(error)) from error
+    if absent := [column for column in _REQUIRED if column not in table]:
+        raise Error(f"The loader of {name} returned no {absent[0]} column.", "A dataset has `text` and `label`.")
+    return table
+
+
+def _numbered(table: pd.DataFrame) -> pd.DataFrame:
+    if not table.columns.is_unique:
+        raise Error(f"The table has two columns named {table.columns[table.columns.duplicated()][0]}.", "Rename one.")
+    return table.set_axis(range(1, len(table) + 1)).rename(columns=str)
+
+
+def _taken(ours: str, theirs: str, table: pd.DataFrame, mapped: Mapping[str, str]) -> str:
+    """How a column is named in a note. One given by number stays so: its heading may be a post."""
+    if mapped.get(ours, "").isdecimal():
+        return f"{ours}={list(table.columns).index(theirs) + 1}"
+    return ours if theirs == ours else f"{ours}={theirs}"
+
+
+def _with_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """A file's own columns as numbers, where every value is one that a float holds exactly."""
+    for name in table.columns.difference(columns.KNOWN):
+        if table[name].dropna().str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all():
+            table[name] = table[name].astype(float)
+    return table
+
+
+def _marked_inferred(table: pd.DataFrame) -> list[str]:
+    marks = {"age": "age_inferred", "gender": "gender_inferred", "location": "country_inferred"}
+    return [column for column, mark in marks.items() if mark in table and labels.tidy(table[mark]).isin(YES).any()]

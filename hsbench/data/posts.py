@@ -1,0 +1,147 @@
+"""A loaded dataset: the table that the engine knows, and the account of what was left out of it."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsbench import limits, text
+from hsbench.components import Dataset
+from hsbench.data import values
+from hsbench.data.columns import KNOWN
+from hsbench.data.files import column_as_text
+from hsbench.errors import Error
+
+Dropped = Mapping[str, Mapping[str, int]]  # reason -> class -> rows
+
+
+@dataclass(frozen=True, eq=False)
+class Posts:
+    """`table` has unique ids, text and labels of 0 or 1. `hash` is that of the table as it was loaded."""
+
+    name: str
+    table: pd.DataFrame
+    card: Dataset
+    hash: str
+    dropped: Dropped = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    source: Mapping[str, Any] | None = None
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.table["label"].to_numpy(np.int8)
+
+    @cached_property
+    def cleaned(self) -> list[str]:
+        return text.clean(self.table["text"], "tweet", self.card.language, self.card.numbered)
+
+    @cached_property
+    def text_groups(self) -> np.ndarray:
+        return equal_texts(self.cleaned)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """The independent units: authors where they are known, and equal texts elsewhere."""
+        if not self.has("author"):
+            return self.text_groups
+        authors = pd.factorize(self.table["author"])[0]
+        return pd.factorize(np.where(authors >= 0, authors, -1 - self.text_groups))[0]
+
+    def has(self, column: str) -> bool:
+        return column in self.table
+
+    def rows(self, kept: np.ndarray, reason: str) -> "Posts":
+        """These posts without the rows that are not `kept`, which are counted."""
+        dropped = counted(self.dropped, reason, self.labels[~kept])
+        return replace(self, table=self.table[kept].reset_index(drop=True), dropped=dropped)
+
+    def capped(self, most: int | None, seed: int) -> "Posts":
+        """A random sample of at most so many posts an author."""
+        if most is None:
+            return self
+        if not self.has("author"):
+            return replace(self, notes=(*self.notes, "No authors are known, so --max-per-author changes nothing."))
+        shuffled = self.table["author"].iloc[np.random.default_rng(seed).permutation(len(self.table))]
+        turn = shuffled.groupby(shuffled).cumcount().sort_index()
+        return self.rows(~(turn >= most).to_numpy(), f"over {most} an author")
+
+    def inferring(self, columns: Collection[str]) -> "Posts":
+        """These posts with `gender` guessed from names, if it is among the columns and the dataset lacks it."""
+        if "gender" not in columns or self.has("gender") or not (self.has("name") or self.has("handle")):
+            return self
+        from hsbench.inference.gender import from_profiles
+
+        gender = from_profiles(self.table, self.card.language)
+        if gender.isna().all():
+            return self
+        card = replace(self.card, inferred=(*self.card.inferred, "gender"))
+        return replace(self, table=self.table.assign(gender=gender), card=card)
+
+
+def equal_texts(cleaned: list[str]) -> np.ndarray:
+    """One code for each distinct text. A post that cleans to nothing equals no other."""
+    return pd.factorize(np.array([post or row for row, post in enumerate(cleaned)], object))[0]
+
+
+def by_class(labels: np.ndarray) -> dict[str, int]:
+    counts = {"hate": int((labels == 1).sum()), "other": int((labels == 0).sum())}
+    return counts | ({"unlabelled": int((labels < 0).sum())} if (labels < 0).any() else {})
+
+
+def counted(dropped: Dropped, reason: str, labels: np.ndarray) -> Dropped:
+    if not len(labels):
+        return dropped
+    before, more = dropped.get(reason, {}), by_class(labels)
+    return {**dropped, reason: {kind: before.get(kind, 0) + more.get(kind, 0) for kind in {**before, **more}}}
+
+
+def hash_columns(table: pd.DataFrame, columns: Iterable[str]) -> str:
+    content = hashlib.sha256()
+    for name in columns:
+        column = table[name]
+        content.update(f"\0\0{name}\0".encode())
+        if pd.api.types.is_numeric_dtype(column):
+            content.update(np.nan_to_num(column.to_numpy(float, na_value=np.nan), nan=-np.pi).tobytes())
+        else:
+            content.update("\0".join(column_as_text(column).tolist()).encode())
+    return content.hexdigest()
+
+
+def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped) -> Posts:
+    """Posts from a typed table whose labels are 1, 0 or -1 for none, and whose index holds line numbers."""
+    lengths = table["text"].str.len()
+    if lengths.max() > limits.POST_CHARACTERS:
+        raise Error(
+            f"Line {lengths.idxmax()} of {name} holds a post of {lengths.max():,} characters.",
+            f"The limit is {limits.POST_CHARACTERS:,}. Shorten or remove it.",
+        )
+    table = table.reset_index(drop=True)
+    numbers = pd.Series(np.arange(1, len(table) + 1)).astype("str")
+    ids = table.get("id", numbers)
+    # A rounded or absent id names no post, so it never makes two rows one.
+    named = ~(values.rounded(ids) | ids.str.lower().isin(values.ABSENT))
+    table["id"] = ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True).where(named, "row-" + numbers)
+
+    def drop(reason: str, unwanted: pd.Series) -> None:
+        nonlocal table, dropped
+        dropped = counted(dropped, reason, table["label"][unwanted].to_numpy())
+        table = table[~unwanted]
+
+    drop("no text", table["text"] == "")
+    drop("no label", table["label"] < 0)
+    if not table["id"].is_unique:
+        drop("conflicting labels", table.groupby(["id", "text"])["label"].transform("nunique") > 1)
+        drop("repeated row", table.duplicated(["id", "text"]))
+    while not table["id"].is_unique:
+        turn = table.groupby("id").cumcount()
+        table["id"] = table["id"].where(turn == 0, table["id"] + "-" + (turn + 1).astype("str"))
+    if table.empty:
+        raise Error(f"{name} has no row with both a text and a label.", "Check the columns given as text= and label=.")
+    table = table.dropna(axis="columns", how="all").reset_index(drop=True)
+    known = [column for column in KNOWN if column in table]
+    table = table[known + [column for column in table if column not in KNOWN]]
+    return Posts(name, table, card, hash_columns(table, known), dropped)

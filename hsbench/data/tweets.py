@@ -1,0 +1,134 @@
+"""JSON objects as flat records: Twitter's v1.1 and v2 shapes, and anything else by dotted keys."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Record = dict[str, Any]
+
+_V1_USER = {
+    "handle": "screen_name",
+    "name": "name",
+    "bio": "description",
+    "location": "location",
+    "followers": "followers_count",
+    "friends": "friends_count",
+    "statuses": "statuses_count",
+    "favourites": "favourites_count",
+    "lists": "listed_count",
+    "geo_enabled": "geo_enabled",
+    "default_profile": "default_profile",
+    "default_image": "default_profile_image",
+}
+_V2_USER = {"handle": "username", "name": "name", "bio": "description", "location": "location"}
+_V2_COUNTS = {
+    "followers": "followers_count",
+    "friends": "following_count",
+    "statuses": "tweet_count",
+    "favourites": "like_count",
+    "lists": "listed_count",
+}
+_REPLACED = {"id", "id_str", "text", "full_text", "author_id"}
+_TWEET_KEYS = {"id_str", "created_at", "full_text", "extended_tweet", "retweeted_status", "entities"}
+_V2_KEYS = {"author_id", "note_tweet", "referenced_tweets", "edit_history_tweet_ids"}
+
+
+def records(item: Record) -> Iterator[Record]:
+    """The posts in one JSON object: one, or all those of a page of v2 results."""
+    page = item.get("data")
+    if isinstance(page, dict) and "text" in page:
+        page = [page]
+    if isinstance(page, list) and "text" not in item and all(isinstance(post, dict) for post in page):
+        included = {
+            kind: {each.get("id"): each for each in _part(item, "includes").get(kind) or ()}
+            for kind in ("users", "tweets", "places")
+        }
+        for post in page:
+            yield _v2(post, included) if _is_v2(post) or "includes" in item else _single(post)
+    else:
+        yield _single(item)
+
+
+def _single(item: Record) -> Record:
+    if "text" in item or "full_text" in item:
+        if isinstance(item.get("user"), dict) and (_TWEET_KEYS & item.keys() or "screen_name" in item["user"]):
+            return _v1(item)
+        if _is_v2(item):
+            return _v2(item, {})
+        if {"extended_tweet", "retweeted_status", "full_text"} & item.keys():
+            return {**_own(item), "id": item.get("id_str") or item.get("id"), "text": _v1_text(item)}
+    return _flat(item)
+
+
+def _is_v2(item: Record) -> bool:
+    return bool(_V2_KEYS & item.keys()) or "username" in _part(item, "author")
+
+
+def _part(item: Mapping[str, Any], key: str) -> Record:
+    value = item.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _own(tweet: Record) -> Record:
+    """The tweet's plain fields, among which are the label and whatever else a user has added."""
+    return {key: value for key, value in tweet.items() if key not in _REPLACED and type(value) not in (dict, list)}
+
+
+def _with_own(fields: Record, tweet: Record) -> Record:
+    return {**fields, **{key: value for key, value in _own(tweet).items() if value is not None or key not in fields}}
+
+
+def _v1_text(tweet: Record) -> str | None:
+    original = _part(tweet, "retweeted_status")
+    if original and (text := _v1_text(original)):
+        return f"RT @{_part(original, 'user').get('screen_name') or 'user'}: {text}"
+    return _part(tweet, "extended_tweet").get("full_text") or tweet.get("full_text") or tweet.get("text")
+
+
+def _v1(tweet: Record) -> Record:
+    user = tweet["user"]
+    fields = {
+        "id": tweet.get("id_str") or tweet.get("id"),
+        "text": _v1_text(tweet),
+        "author": user.get("id_str") or user.get("id") or user.get("screen_name"),
+        **{column: user.get(key) for column, key in _V1_USER.items()},
+        **_geotag(_part(tweet, "place"), _part(tweet, "coordinates")),
+    }
+    return _with_own(fields, tweet)
+
+
+def _v2(tweet: Record, included: Mapping[str, Record]) -> Record:
+    user = _part(tweet, "author") or included.get("users", {}).get(tweet.get("author_id"), {})
+    text = _part(tweet, "note_tweet").get("text") or tweet.get("text") or tweet.get("full_text")
+    for reference in tweet.get("referenced_tweets") or ():
+        original = {**included.get("tweets", {}).get(reference.get("id"), {}), **reference}
+        if reference.get("type") == "retweeted" and "text" in original:
+            source = _v2({**original, "referenced_tweets": ()}, included)
+            text = f"RT @{source['handle'] or 'user'}: {source['text']}"
+    geo = _part(tweet, "geo")
+    image = user.get("profile_image_url")
+    fields = {
+        "id": tweet.get("id"),
+        "text": text,
+        "author": tweet.get("author_id") or user.get("id") or user.get("username"),
+        **{column: user.get(key) for column, key in _V2_USER.items()},
+        **{column: _part(user, "public_metrics").get(key) for column, key in _V2_COUNTS.items()},
+        "default_image": "default_profile_images" in image if image else None,
+        **_geotag({**included.get("places", {}).get(geo.get("place_id"), {}), **geo}, _part(geo, "coordinates")),
+    }
+    return _with_own(fields, tweet)
+
+
+def _geotag(place: Record, point: Record) -> Record:
+    longitude, latitude = (point.get("coordinates") or (None, None))[:2]
+    return {"geo_country": place.get("country_code"), "latitude": latitude, "longitude": longitude}
+
+
+def _flat(item: Record, prefix: str = "") -> Record:
+    flat = {}
+    for key, value in item.items():
+        if isinstance(value, dict):
+            flat.update(_flat(value, f"{prefix}{key}."))
+        else:
+            flat[prefix + key] = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+    return flat

@@ -1,0 +1,1 @@
+"""What hsbench keeps on disk: the cache and saved runs."""
