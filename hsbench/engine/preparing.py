@@ -1,0 +1,124 @@
+"""Running each feature's `prepare` step once for all the folds of a protocol."""
+
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsbench.context import Context
+from hsbench.engine import fingerprints
+from hsbench.engine.grid import System, given_columns
+from hsbench.engine.protocols import Protocol
+from hsbench.engine.seeding import seeded
+from hsbench.errors import Error
+from hsbench.parameters import Range, asked_for
+from hsbench.registry import Choice, Registry
+
+
+@dataclass(frozen=True)
+class Workload:
+    """All that a worker needs of a protocol. `table` has only the columns that some transformer is given."""
+
+    table: pd.DataFrame
+    labels: np.ndarray
+    groups: np.ndarray
+    texts: np.ndarray | None
+    present: Sequence[str]
+    language: str
+    numbered: bool
+    seed: int
+    metric: str
+    prepared: Mapping[str, Any] = field(default_factory=dict)
+
+    def input_of(self, choice: Choice, registry: Registry, rows: np.ndarray) -> Any:
+        if registry.component(choice).prepare:
+            return take(self.prepared[input_key(choice, registry)], rows)
+        return take(self.table[given_columns(choice, registry, self.present)], rows)
+
+
+def take(items: Any, rows: np.ndarray) -> Any:
+    """A copy of some rows of whatever `prepare` may return."""
+    if isinstance(items, pd.DataFrame | pd.Series):
+        return items.iloc[rows].reset_index(drop=True)
+    if isinstance(items, list | tuple):
+        return [items[row] for row in rows.tolist()]
+    return items[rows]
+
+
+def length(items: Any) -> int:
+    return items.shape[0] if hasattr(items, "shape") else len(items)
+
+
+def input_key(choice: Choice, registry: Registry) -> str:
+    """The same for all the choices that one `prepare` serves."""
+    feature = registry.component(choice)
+    params = {
+        name: value for name, value in asked_for(feature.prepare, choice.params).items() if name not in feature.widen
+    }
+    return f"{replace(choice, params=params).key}|{given_columns(choice, registry, feature.wants)}"
+
+
+def variants(system: System) -> Iterator[Choice]:
+    """Every feature that fitting this system may ask for."""
+    for choice in system.features:
+        yield choice
+        space = system.space(choice)
+        yield from (choice.having(dict(zip(space, values, strict=True))) for values in product(*space.values()))
+
+
+def call_prepare(choice: Choice, registry: Registry, posts: pd.DataFrame, ctx: Context) -> Any:
+    prepare = registry.component(choice).prepare
+    named = asked_for(prepare, choice.params)
+    # `ctx` may be left out, as in `prepare(posts)`.
+    leading = [name for name in inspect.getfullargspec(prepare).args if name not in named]
+    prepared = prepare(*([ctx, posts] if len(leading) > 1 else [posts]), **named)
+    if length(prepared) != len(posts):
+        raise ValueError(f"prepare returned {length(prepared)} rows for {len(posts)} posts")
+    return prepared.tocsr() if hasattr(prepared, "tocsr") else prepared
+
+
+@dataclass
+class Preparation:
+    """A workload, with what each `prepare` noted or raised, by input key."""
+
+    workload: Workload
+    notes: dict[str, list[str]]
+    problems: dict[str, BaseException]
+
+
+def prepare(
+    protocol: Protocol, systems: Sequence[System], registry: Registry, ctx: Context, metric: str
+) -> Preparation:
+    served: dict[str, list[Choice]] = {}
+    columns: set[str] = set()
+    present = list(protocol.table)
+    for choice in (choice for system in systems for choice in variants(system)):
+        if registry.component(choice).prepare:
+            served.setdefault(input_key(choice, registry), []).append(choice)
+        else:
+            columns.update(given_columns(choice, registry, present))
+    prepared, notes, problems = {}, {}, {}
+    for key, choices in served.items():
+        entry = registry.find("feature", choices[0].name)
+        ranges = {name: [choice.params[name] for choice in choices] for name in entry.component.widen}
+        widest = {
+            name: Range(min(low for low, _ in each), max(high for _, high in each)) for name, each in ranges.items()
+        }
+        own = replace(ctx, code=fingerprints.code(entry), notes=[])
+        try:
+            posts = protocol.table[given_columns(choices[0], registry, present)].copy()
+            with seeded(ctx.seed):
+                prepared[key] = call_prepare(choices[0].having(widest), registry, posts, own)
+        except Error:
+            raise
+        except (Exception, SystemExit) as error:
+            problems[key] = error
+        notes[key] = own.notes
+    table = protocol.table[sorted(columns)]
+    settings = (ctx.language, ctx.numbered, ctx.seed, metric)
+    workload = Workload(table, protocol.labels, protocol.groups, protocol.texts, present, *settings, prepared)
+    return Preparation(workload, notes, problems)

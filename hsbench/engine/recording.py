@@ -1,0 +1,192 @@
+"""From protocols and outcomes to the record of a run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsbench.data.posts import Posts, by_class
+from hsbench.engine import fingerprints, privacy
+from hsbench.engine.grid import Grid, Named
+from hsbench.engine.outcomes import Outcome
+from hsbench.engine.planning import Plan
+from hsbench.engine.protocols import Protocol
+from hsbench.options import Options
+from hsbench.parameters import spell
+from hsbench.records import Cell, Predictions
+from hsbench.registry import Registry
+from hsbench.stats import metrics
+from hsbench.storage import runs
+from hsbench.storage.cache import digest
+
+# How and where the work was done says nothing of its results.
+_UNRECORDED = {"jobs", "scheduler", "cache", "out", "format"}
+_CONCENTRATED = 10
+
+
+def record(
+    planned: Mapping[Protocol, Sequence[Plan]],
+    done: Mapping[str, Outcome],
+    grid: Grid,
+    options: Options,
+    registry: Registry,
+) -> runs.Run:
+    """The run with its predictions, and with every figure that needs no metric."""
+    results, predictions = [], {}
+    for protocol, plans in planned.items():
+        for cell, result, answers in _results(protocol, plans, done):
+            results.append({**cell._asdict(), **result})
+            if answers is not None:
+                predictions[cell] = answers
+    datasets = list(dict.fromkeys(posts for protocol in planned for posts in protocol.datasets))
+    choices = [choice for named in (*grid.feature_sets, *grid.models) for choice in named.choices]
+    content = {
+        "format": runs.FORMAT,
+        "options": _options(list(planned), grid, options),
+        "versions": fingerprints.versions(),
+        "origins": {choice.name: registry.find(choice.kind, choice.name).plugin.origin for choice in choices},
+        "components": {
+            kind: {named.label: _components(named) for named in each}
+            for kind, each in (("features", grid.feature_sets), ("models", grid.models))
+        },
+        "datasets": [_dataset(posts, list(planned)) for posts in datasets],
+        "protocols": [_protocol(protocol) for protocol in planned],
+        "results": results,
+    }
+    return runs.Run(content, predictions, pd.concat(map(_roles, planned), ignore_index=True))
+
+
+def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> dict[str, Any]:
+    settings = {field.name: getattr(options, field.name) for field in fields(options) if field.name not in _UNRECORDED}
+    return settings | {
+        "datasets": list(dict.fromkeys(protocol.source.name for protocol in protocols)),
+        "test_on": list(dict.fromkeys(protocol.target.name for protocol in protocols)) if options.test_on else [],
+        "features": [named.label for named in grid.feature_sets],
+        "models": [named.label for named in grid.models],
+        "baseline": grid.baseline,
+        "train_sizes": sorted(set(options.train_sizes)),
+        "space": list(map(str, options.space)),
+        "plugins": [path.name for path in options.plugins],
+    }
+
+
+def _components(named: Named) -> list[dict[str, Any]]:
+    """Every parameter, so that a later release with other defaults can fit the same thing."""
+    return [{"name": choice.name, "params": _settled(choice.params)} for choice in named.choices]
+
+
+def _settled(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: value if isinstance(value, Path) else spell(value) for name, value in params.items() if value is not None
+    }
+
+
+def _dataset(posts: Posts, protocols: Sequence[Protocol]) -> dict[str, Any]:
+    card, tested = posts.card, [protocol for protocol in protocols if protocol.target is posts]
+    trained = [protocol for protocol in protocols if protocol.source is posts]
+    hate_by_author = posts.table["author"][posts.labels == 1].value_counts() if posts.has("author") else pd.Series()
+    most_hate = int((hate_by_author.cumsum() <= posts.labels.sum() / 2).sum()) + 1
+    concentrated = most_hate <= min(_CONCENTRATED, len(hate_by_author))
+    return {
+        "name": posts.name,
+        "language": card.language,
+        "rows": len(posts.table),
+        "positives": int(posts.labels.sum()),
+        "groups": int(posts.groups.max()) + 1,
+        "effective_groups": metrics.effective_groups(posts.groups),
+        "grouped_by": (trained or tested)[0].grouped_by,
+        "resampled_by": "author" if posts.has("author") else "text",
+        "majority": None,
+        "dropped": posts.dropped,
+        "folds": [fold for protocol in tested for fold in _folds(protocol)],
+        "authors_of_most_hate": most_hate if concentrated else None,
+        "synthetic": card.synthetic,
+        "test_only": card.test_only,
+        "inferred": [column for column in card.inferred if posts.has(column)],
+        "notes": list(posts.notes),
+        "licence": card.licence,
+        "citation": card.citation,
+        "source": posts.source,
+        "hash": posts.hash,
+    }
+
+
+def _folds(protocol: Protocol) -> Iterator[dict[str, Any]]:
+    labels = protocol.labels
+    for fold in protocol.folds:
+        yield {
+            "trained_on": protocol.source.name,
+            "train_size": fold.train_size,
+            "repeat": fold.repeat,
+            "fold": fold.index,
+            "train": by_class(labels[fold.train]),
+            "test": by_class(labels[fold.test]),
+            "left_out": {reason: by_class(labels[rows]) for reason, rows in fold.left_out.items()},
+        }
+
+
+def _protocol(protocol: Protocol) -> dict[str, Any]:
+    tested = np.concatenate([fold.test for fold in protocol.folds if fold.train_size == protocol.folds[0].train_size])
+    return {
+        "dataset": protocol.target.name,
+        "trained_on": protocol.source.name,
+        "split": protocol.split,
+        "grouped_by": protocol.grouped_by,
+        "folds": max(fold.index for fold in protocol.folds) + 1,
+        "tested": by_class(protocol.labels[tested]),
+        "effective_groups": metrics.effective_groups(protocol.target.groups[tested - protocol.first_target_row]),
+        "majority": None,
+        "hash": digest(protocol.fold_hashes),
+    }
+
+
+def _roles(protocol: Protocol) -> pd.DataFrame:
+    letters = np.full((len(protocol.table), len(protocol.folds)), ord(runs.UNUSED), np.uint8)
+    for position, fold in enumerate(protocol.folds):
+        letters[fold.train, position], letters[fold.test, position] = ord(runs.TRAIN), ord(runs.TEST)
+    roles = letters.view(f"S{len(protocol.folds)}").ravel().astype(str)
+    names = {"dataset": protocol.target.name, "trained_on": protocol.source.name}
+    return pd.DataFrame({**names, "id": protocol.table["id"], "roles": roles})
+
+
+def _results(
+    protocol: Protocol, plans: Sequence[Plan], done: Mapping[str, Outcome]
+) -> Iterator[tuple[Cell, dict[str, Any], Predictions | None]]:
+    scrub = cache(lambda message: privacy.scrub(message, protocol.table))
+    ids = protocol.table["id"].to_numpy(object)
+    for size in dict.fromkeys(fold.train_size for fold in protocol.folds):
+        folds = {position: fold for position, fold in enumerate(protocol.folds) if fold.train_size == size}
+        lengths = [len(fold.test) for fold in folds.values()]
+        rows = np.concatenate([fold.test for fold in folds.values()])
+        shared = (
+            np.repeat([fold.repeat for fold in folds.values()], lengths),
+            np.repeat([fold.index for fold in folds.values()], lengths),
+            ids[rows],
+            protocol.target.groups[rows - protocol.first_target_row],
+            protocol.labels[rows],
+        )
+        for plan in plans:
+            cell = Cell(protocol.target.name, plan.features.label, plan.model.label, protocol.source.name, size)
+            outcomes = [plan.problem] if plan.problem else [done[plan.keys[position]] for position in folds]
+            worst = min(outcomes, key=lambda outcome: ("failed", "skipped", "ok").index(outcome.status))
+            result = {
+                "status": worst.status,
+                # The engine's own reasons quote no data, and only a plan with no keys has one.
+                "reason": scrub(worst.reason) if worst.reason and plan.keys else worst.reason,
+                "seconds": round(sum(outcome.seconds for outcome in outcomes), 3),
+                "tuned": [outcome.chosen for outcome in outcomes] if worst.chosen else None,
+                "notes": list(map(scrub, dict.fromkeys(note for outcome in outcomes for note in outcome.notes))),
+            }
+            if worst.status != "ok":
+                yield cell, result, None
+                continue
+            score = np.concatenate([outcome.score for outcome in outcomes])
+            yield (
+                cell,
+                result,
+                Predictions(*shared, score, np.concatenate([outcome.prediction for outcome in outcomes])),
+            )

@@ -1,0 +1,79 @@
+"""A whole run: load, split, fit and score."""
+
+from collections.abc import Sequence
+
+from hsbench import limits
+from hsbench.data import loading
+from hsbench.engine import grid as grids
+from hsbench.engine import planning, recording, scheduling
+from hsbench.engine.protocols import Protocol, protocols
+from hsbench.engine.scoring import scored
+from hsbench.errors import Error
+from hsbench.monitor import SILENT, Monitor
+from hsbench.options import Options
+from hsbench.registry import Registry
+from hsbench.storage.runs import Run
+
+
+def execute(options: Options, monitor: Monitor = SILENT) -> Run:
+    """Run what the options name. Every name and parameter is checked before any data is read."""
+    registry = Registry.with_files(options.plugins)
+    grid = grids.resolve(options, registry)
+    sources, targets = _requests(options, registry)
+    _check_size(len(sources) * max(len(targets), 1) * len(grid.feature_sets) * len(grid.models), options)
+    wanted = wanted_columns(grid, registry)
+    loaded = {
+        name: loading.load(asked, monitor).capped(options.max_per_author, options.seed).inferring(wanted)
+        for name, asked in (sources | targets).items()
+    }
+    chosen = [[loaded[name] for name in names] for names in (sources, targets)]
+    run = evaluate(list(protocols(chosen[0], chosen[1], options)), options, registry, monitor)
+    if not run.predictions:
+        reasons = dict.fromkeys(f"{result['features']}: {result['reason']}" for result in run.record["results"])
+        hint = "`hsbench list features` shows what each needs."
+        raise Error(f"No cell could run. {'; '.join(list(reasons)[:5]).removesuffix('.')}.", hint)
+    return run
+
+
+def evaluate(chosen: Sequence[Protocol], options: Options, registry: Registry, monitor: Monitor = SILENT) -> Run:
+    """Run the options' feature sets and models on protocols that are already made."""
+    grid = grids.resolve(options, registry)
+    planned = {protocol: list(planning.plans(protocol, grid, registry, options)) for protocol in chosen}
+    done = scheduling.outcomes(planned, registry, options, monitor)
+    monitor.progress("Testing differences", 0, None)
+    run = scored(recording.record(planned, done, grid, options, registry), options.jobs)
+    monitor.progress("Testing differences", 1, 1)
+    return run
+
+
+def wanted_columns(grid: grids.Grid, registry: Registry) -> set[str]:
+    columns: set[str] = set()
+    for choice in (choice for named in grid.feature_sets for choice in named.choices):
+        try:
+            columns.update(grids.needs(choice, registry))
+        except Error:
+            raise
+        except Exception:
+            continue  # It raises again when its cells are planned, and fails only those.
+    return columns
+
+
+def _requests(options: Options, registry: Registry) -> tuple[dict[str, loading.Request], dict[str, loading.Request]]:
+    sources: dict[str, loading.Request] = {}
+    targets: dict[str, loading.Request] = {}
+    for named, specs in ((sources, options.datasets), (targets, options.test_on)):
+        for asked in (loading.request(spec, registry) for spec in specs):
+            # The same dataset on both sides is the diagonal of a transfer matrix.
+            rival = sources.get(asked.name)
+            if asked.name in named or (rival and not asked.is_same(rival)):
+                raise Error(f"Two datasets are named {asked.name}.", "Rename one with as=, as in DATASET:as=other.")
+            named[asked.name] = asked
+    return sources, targets
+
+
+def _check_size(cells: int, options: Options) -> None:
+    cells *= len(set(options.train_sizes))
+    fits = cells * options.repeats * (options.folds if options.split == "cv" else 1)
+    for count, limit, what in ((cells, limits.CELLS, "cells"), (fits, limits.FITS, "fits")):
+        if count > limit:
+            raise Error(f"This run has {count:,} {what}, and the limit is {limit:,}.", "Split it into several runs.")

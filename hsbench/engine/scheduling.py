@@ -1,0 +1,150 @@
+"""Getting an outcome for every fold of every plan: from the cache, or from tasks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from hsbench.context import Context
+from hsbench.engine import preparing
+from hsbench.engine.executors import Executor, InProcess
+from hsbench.engine.outcomes import Outcome
+from hsbench.engine.planning import Plan
+from hsbench.engine.protocols import Protocol
+from hsbench.engine.tasks import Task
+from hsbench.errors import Error
+from hsbench.monitor import Monitor
+from hsbench.options import Options
+from hsbench.registry import Registry
+from hsbench.storage.cache import Cache
+
+# Light cells on fewer training rows than this, summed over fits, finish before workers could start.
+_FEW_ROWS = 100_000
+
+
+def outcomes(
+    planned: Mapping[Protocol, Sequence[Plan]], registry: Registry, options: Options, monitor: Monitor
+) -> dict[str, Outcome]:
+    """Outcomes by key. A plan that turns out to be impossible gets its `problem` instead."""
+    cache = Cache(options.cache, monitor)
+    keys = {key for plans in planned.values() for plan in plans for key in plan.keys}
+    done = {key: outcome for key in keys if (outcome := cache.read("results", key, Outcome.load))}
+    pending = {
+        protocol: unfinished
+        for protocol, plans in planned.items()
+        if (unfinished := [plan for plan in plans if not all(key in done for key in plan.keys)])
+    }
+    if done:
+        monitor.notice(f"{len(done):,} of {len(keys):,} fits come from the cache.")
+    contexts = {
+        protocol: Context(options.seed, protocol.source.card.language, protocol.source.card.numbered, monitor, cache)
+        for protocol in pending
+    }
+    # A factory that skips a cell imports nothing, so a run that is otherwise cached stays quick.
+    for protocol, plans in pending.items():
+        for plan in plans:
+            _try_factories(plan, registry, contexts[protocol])
+    if not any(plan.problem is None for plans in pending.values() for plan in plans):
+        return done
+
+    with closing(_executor(pending, registry, options, monitor)) as executor:
+        tasks: list[Task] = []
+        notes: dict[str, tuple[str, ...]] = {}
+        for count, (protocol, plans) in enumerate(pending.items()):
+            monitor.progress("Preparing", count, len(pending))
+            ready = _prepare(protocol, plans, registry, contexts[protocol], options, executor, notes)
+            tasks += _tasks(protocol, *ready, registry, done)
+        monitor.progress("Preparing", len(pending), len(pending))
+        total, finished = sum(map(_weight, tasks)), 0
+        for task, found in executor.run(tasks) if tasks else ():
+            for key, outcome in zip(task.keys, found, strict=True):
+                done[key] = outcome = replace(outcome, notes=notes[key] + outcome.notes)
+                if outcome.status == "ok":
+                    cache.write("results", key, partial(outcome.save, key=key))
+            finished += _weight(task)
+            monitor.progress("Fitting", finished, total)
+    return done
+
+
+def _weight(task: Task) -> int:
+    return len(task.fold.train) * len(task.systems)
+
+
+def _try_factories(plan: Plan, registry: Registry, ctx: Context) -> None:
+    """Build each component once, so that a bad parameter or a `Skip` shows before any work."""
+    try:
+        for choice in plan.system.choices:
+            registry.build(choice, ctx)
+    except Error:
+        raise
+    except (Exception, SystemExit) as error:
+        plan.problem = Outcome.of_error(error)
+
+
+def _executor(
+    pending: Mapping[Protocol, Sequence[Plan]], registry: Registry, options: Options, monitor: Monitor
+) -> Executor:
+    runnable = [(protocol, plan) for protocol, plans in pending.items() for plan in plans if plan.problem is None]
+    choices = [choice for _, plan in runnable for choice in plan.system.choices]
+    if options.scheduler:
+        from hsbench.engine.cluster import Cluster
+
+        return Cluster(options.scheduler, registry, choices)
+    from joblib import cpu_count
+
+    rows = [len(fold.train) for protocol, _ in runnable for fold in protocol.folds]
+    small = sum(rows) < _FEW_ROWS and not options.tune and all(registry.component(choice).light for choice in choices)
+    jobs = min(options.jobs or (1 if small else cpu_count()), max(len(rows), 2))
+    if jobs == 1:
+        return InProcess(registry)
+    from hsbench.engine.workers import Workers
+
+    return Workers(jobs, registry, monitor)
+
+
+def _prepare(
+    protocol: Protocol,
+    plans: Sequence[Plan],
+    registry: Registry,
+    ctx: Context,
+    options: Options,
+    executor: Executor,
+    notes: dict[str, tuple[str, ...]],
+) -> tuple[int, list[Plan]]:
+    """Ship the protocol's workload. Returns its number, and the plans that can run on it."""
+    plans = [plan for plan in plans if plan.problem is None]
+    preparation = preparing.prepare(protocol, [plan.system for plan in plans], registry, ctx, options.metric)
+    for plan in plans:
+        prepared = [choice for choice in preparing.variants(plan.system) if registry.component(choice).prepare]
+        inputs = dict.fromkeys(preparing.input_key(choice, registry) for choice in prepared)
+        plan.problem = next(
+            (Outcome.of_error(preparation.problems[key]) for key in inputs if key in preparation.problems), None
+        )
+        notes.update(dict.fromkeys(plan.keys, tuple(note for key in inputs for note in preparation.notes[key])))
+    return executor.ship(preparation.workload), [plan for plan in plans if plan.problem is None]
+
+
+def _tasks(
+    protocol: Protocol, workload: int, plans: Sequence[Plan], registry: Registry, done: Mapping[str, Outcome]
+) -> Iterator[Task]:
+    for bundle in _bundles(plans, registry):
+        for position, fold in enumerate(protocol.folds):
+            if todo := [plan for plan in bundle if plan.keys[position] not in done]:
+                yield Task(workload, fold, [plan.system for plan in todo], [plan.keys[position] for plan in todo])
+
+
+def _bundles(plans: Sequence[Plan], registry: Registry) -> list[list[Plan]]:
+    """Plans that must share a task: those of one feature set, and those with a costly feature in common.
+
+    Costly bundles come first, so that the run ends on short tasks and no worker waits long for another.
+    """
+    bundles: list[tuple[set[str], list[Plan]]] = []
+    for plan in plans:
+        costly = {choice.name for choice in plan.system.features if not registry.component(choice).light}
+        ties = costly | {f"={plan.features.key}"}
+        linked = [bundle for bundle in bundles if bundle[0] & ties]
+        bundles = [bundle for bundle in bundles if not bundle[0] & ties]
+        members = [member for _, each in linked for member in each]
+        bundles.append((ties.union(*(names for names, _ in linked)), [*members, plan]))
+    bundles.sort(key=lambda bundle: (-len(bundle[0]), -len(bundle[1][0].system.features)))
+    return [members for _, members in bundles]

@@ -1,0 +1,123 @@
+"""The metrics. All but AUC are functions of the four counts tn, fp, fn, tp, on the last axis of an array."""
+
+from collections.abc import Callable
+from typing import get_args
+
+import numpy as np
+
+from hsbench.options import Metric
+from hsbench.records import Predictions
+
+OfCounts = Callable[[np.ndarray], np.ndarray]
+METRICS: tuple[str, ...] = get_args(Metric)
+TN, FP, FN, TP = range(4)
+
+
+def confusion(label: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    return np.bincount(2 * label + prediction, minlength=4)
+
+
+def named_confusion(system: Predictions) -> dict[str, int]:
+    return dict(zip(("tn", "fp", "fn", "tp"), confusion(system.label, system.prediction).tolist(), strict=True))
+
+
+def confusion_by(group: np.ndarray, label: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    """The four counts of each group, for codes from 0."""
+    size = int(group.max()) + 1
+    return np.bincount(4 * group.astype(np.int64) + 2 * label + prediction, minlength=4 * size).reshape(size, 4)
+
+
+def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return part / np.where(whole > 0, whole, 1)
+
+
+def other_class(counts: np.ndarray) -> np.ndarray:
+    """The counts as they would be if not-hate were the positive class."""
+    return counts[..., ::-1]
+
+
+def precision(counts: np.ndarray) -> np.ndarray:
+    return _share(counts[..., TP], counts[..., TP] + counts[..., FP])
+
+
+def recall(counts: np.ndarray) -> np.ndarray:
+    return _share(counts[..., TP], counts[..., TP] + counts[..., FN])
+
+
+def false_positive_rate(counts: np.ndarray) -> np.ndarray:
+    return _share(counts[..., FP], counts[..., FP] + counts[..., TN])
+
+
+def hate_f1(counts: np.ndarray) -> np.ndarray:
+    return _share(2 * counts[..., TP], 2 * counts[..., TP] + counts[..., FP] + counts[..., FN])
+
+
+def accuracy(counts: np.ndarray) -> np.ndarray:
+    return _share(counts[..., TN] + counts[..., TP], counts.sum(-1))
+
+
+def macro(of_class: OfCounts) -> OfCounts:
+    """The mean over the classes that occur among labels or predictions, as in scikit-learn."""
+
+    def mean(counts: np.ndarray) -> np.ndarray:
+        errors = counts[..., FP] + counts[..., FN]
+        present = (counts[..., TP] + errors > 0).astype(int) + (counts[..., TN] + errors > 0)
+        return _share(of_class(counts) + of_class(other_class(counts)), present)
+
+    return mean
+
+
+def weighted(of_class: OfCounts) -> OfCounts:
+    """The mean over the classes, weighted by their sizes."""
+
+    def mean(counts: np.ndarray) -> np.ndarray:
+        hate = _share(counts[..., FN] + counts[..., TP], counts.sum(-1))
+        return hate * of_class(counts) + (1 - hate) * of_class(other_class(counts))
+
+    return mean
+
+
+OF_COUNTS: dict[str, OfCounts] = {
+    "macro-f1": macro(hate_f1),
+    "weighted-f1": weighted(hate_f1),
+    "hate-f1": hate_f1,
+    "precision": precision,
+    "recall": recall,
+    "accuracy": accuracy,
+}
+
+
+def ranks_within(part: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """Each score's rank in its part, from 1; ties share their mean rank."""
+    order = np.lexsort((score, part))
+    parts, scores = part[order], score[order]
+    opens = np.flatnonzero(np.r_[True, (parts[1:] != parts[:-1]) | (scores[1:] != scores[:-1])])
+    lengths = np.diff(np.r_[opens, len(order)])
+    ranks = np.empty(len(order))
+    ranks[order] = np.repeat(opens + (lengths + 1) / 2 - np.searchsorted(parts, parts[opens]), lengths)
+    return ranks
+
+
+def auc(system: Predictions) -> float:
+    """The share of (hate, other) pairs within a fold that are ranked rightly; NaN where there is no such pair."""
+    part, hate = system.part, system.label == 1
+    positives = np.bincount(part, hate)
+    pairs = positives @ (np.bincount(part) - positives)
+    wins = ranks_within(part, system.score)[hate].sum() - (positives * (positives + 1) / 2).sum()
+    return float(wins / pairs) if pairs else float("nan")
+
+
+def score(system: Predictions, metric: str) -> float:
+    return auc(system) if metric == "auc" else float(OF_COUNTS[metric](confusion(system.label, system.prediction)))
+
+
+def majority_score(hate: int, other: int, metric: str) -> float:
+    """The score of always answering with the larger class."""
+    counts = np.array([0, other, 0, hate] if hate > other else [other, 0, hate, 0])
+    return 0.5 if metric == "auc" else float(OF_COUNTS[metric](counts))
+
+
+def effective_groups(group: np.ndarray) -> float:
+    """Kish's effective number of groups, (Σn)² / Σn² over their sizes."""
+    sizes = np.bincount(group).astype(float)
+    return float(sizes.sum() ** 2 / (sizes @ sizes))
