@@ -1,0 +1,38 @@
+"""Davidson et al. (2017)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import hsbench
+from hsbench_datasets.pins import pinned
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FILES = pinned("davidson")
+_CLASSES = {"0": "hate", "1": "offensive", "2": "neither"}
+
+
+def load(ctx: hsbench.Context) -> pd.DataFrame:
+    """English tweets with words from a hate lexicon, labelled hate, offensive or neither."""
+    table = ctx.read_table(ctx.fetch(_FILES[0]), sep=",", quotes=True)
+    return table.assign(id=table.iloc[:, 0], text=table["tweet"], label=table["class"].map(_CLASSES))[
+        ["id", "text", "label"]
+    ]
+
+
+DATASETS = [
+    hsbench.Dataset(
+        "davidson",
+        load,
+        "en",
+        licence="MIT",
+        citation="Davidson, Warmsley, Macy and Weber (2017), Automated Hate Speech Detection and the Problem of "
+        "Offensive Language, ICWSM",
+        label="hate, against offensive and neither",
+        faults="Sampled by keyword, so a few words nearly give the label. Under 6% is hate. No authors.",
+        positive=("hate",),
+        files=_FILES,
+    )
+]

@@ -1,0 +1,117 @@
+"""Where an embedding feature gets its vectors, and the transformer that pools them."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+from weakref import WeakValueDictionary
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+import hsbench
+from hsbench import bigrams, embeddings, text
+from hsbench.embeddings import Batch, Donors, Embedding, Settings
+from hsbench.embeddings.pooling import STATISTICS
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Tokenised posts, with the embedding if it comes from outside them."""
+
+    batch: Batch
+    settings: Settings
+    on_gensim: bool
+    outside: Embedding | None = None
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    def __getitem__(self, rows: np.ndarray) -> "Prepared":
+        return replace(self, batch=self.batch[rows])
+
+
+def prepare(
+    ctx: hsbench.Context, posts: pd.DataFrame, on_gensim: bool, corpus: Path | None, vectors: Path | None, **params: Any
+) -> Prepared:
+    settings = Settings(language=ctx.language, seed=ctx.seed, **params)
+    model = None
+    if vectors:
+        model = embeddings.read_vectors(vectors, settings)
+        if absent := [column for column in settings.by if column not in model.values]:
+            cause = f"{vectors.name} has no deviations by {absent[0]}."
+            raise hsbench.Error(cause, f"Write by={'/'.join(model.values) or 'none'}, or train one with --by.")
+        # Posts must be cleaned as the model's were.
+        settings = replace(settings, clean=model.settings.clean)
+    elif corpus:
+        model = _pretrained(ctx, posts, corpus, settings, on_gensim)
+    batch = Batch.of(posts, settings, ctx.numbered)
+    if model:
+        model = model.only(bigrams.join(batch.tokens, model.bigrams).words.tolist())
+        if not len(model.words):
+            raise hsbench.Skip("none of its words has a vector")
+    return Prepared(batch, settings, on_gensim, model)
+
+
+def _train(batches: Iterable[Batch], settings: Settings, on_gensim: bool, **more: Any) -> Embedding:
+    return embeddings.train_word2vec(batches, settings) if on_gensim else embeddings.train(batches, settings, **more)
+
+
+def _pretrained(
+    ctx: hsbench.Context, posts: pd.DataFrame, path: Path, settings: Settings, on_gensim: bool
+) -> Embedding:
+    source = hsbench.Source.of(path)
+    evaluated = set(text.clean(posts["text"], "tweet", ctx.language)) - {""}
+
+    def make() -> Embedding:
+        left_out = 0
+
+        def unseen(table: pd.DataFrame) -> pd.DataFrame:
+            nonlocal left_out
+            seen = np.array([post in evaluated for post in text.clean(table["text"], "tweet", ctx.language)], bool)
+            left_out += int(seen.sum())
+            return table[~seen]
+
+        batches = embeddings.read_batches(source, settings, unseen, ctx.monitor)
+        model = _train(batches, settings, on_gensim, monitor=ctx.monitor)
+        return replace(model, left_out=left_out)
+
+    key = source.digest(), asdict(settings), on_gensim, sorted(evaluated)
+    model = ctx.cached(key, make, Embedding.save, Embedding.load)
+    ctx.note(f"{model.left_out:,} posts of the corpus are in the evaluated data, and were left out of its training.")
+    return model
+
+
+# Cells that differ only in their pooling share one training, for as long as any of them holds it.
+_trained: WeakValueDictionary[Any, Embedding] = WeakValueDictionary()
+
+
+class Pooled(TransformerMixin, BaseEstimator):
+    def __init__(self, mean_only: bool, seed: int) -> None:
+        self.mean_only, self.seed = mean_only, seed
+
+    def fit(self, posts: Prepared, labels: np.ndarray | None = None) -> Self:
+        settings, batch = posts.settings, posts.batch
+        self.by_ = settings.by
+        self.donors_ = Donors.among([batch], self.seed) if settings.shuffle and settings.by else None
+        if posts.outside:
+            self.model_ = posts.outside
+            return self
+        settings = replace(settings, seed=self.seed)
+        key = settings, posts.on_gensim, batch.content()
+        try:
+            self.model_ = _trained[key] = _trained.get(key) or _train([batch], settings, posts.on_gensim)
+        except hsbench.Error as error:
+            raise hsbench.Skip(error.cause) from None
+        return self
+
+    def transform(self, posts: Prepared) -> np.ndarray:
+        batch = self.donors_.shuffle(posts.batch) if self.donors_ else posts.batch
+        return embeddings.pool(self.model_, batch, self.mean_only)
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        statistics, dims = ["mean"] if self.mean_only else STATISTICS, range(self.model_.common.shape[1])
+        return np.array(
+            [f"{part} {name} {d}" for part in ("common", *self.by_) for name in statistics for d in dims], object
+        )

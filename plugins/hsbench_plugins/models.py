@@ -1,0 +1,42 @@
+"""The models `lr`, `svm` and `majority`."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import hsbench
+
+Strength = Annotated[float, hsbench.Bounds(1e-6, 1_000_000)]
+
+
+def lr(ctx: hsbench.Context, c: Strength = 10.0, balanced: bool = True) -> Any:
+    """Logistic regression; `c` is the inverse of the L2 penalty."""
+    from sklearn.linear_model import LogisticRegression
+
+    # Newton's method ends nearer the optimum than the default solver, and sooner.
+    model = LogisticRegression(solver="newton-cg", class_weight="balanced" if balanced else None)
+    # scikit-learn 1.10 replaces C by its inverse.
+    return model.set_params(alpha=1 / c) if "alpha" in model.get_params() else model.set_params(C=c)
+
+
+def svm(ctx: hsbench.Context, c: Strength = 0.3, balanced: bool = True) -> Any:
+    """Linear support vector machine; `c` is the inverse of the L2 penalty."""
+    from sklearn.svm import LinearSVC
+
+    # The tolerance is liblinear's own default for its dual solver.
+    weight = "balanced" if balanced else None
+    return LinearSVC(C=c, class_weight=weight, dual=True, tol=0.1, max_iter=10_000, random_state=ctx.seed)
+
+
+def majority(ctx: hsbench.Context) -> Any:
+    """A control: always the commoner class of the training rows."""
+    from sklearn.dummy import DummyClassifier
+
+    return DummyClassifier(strategy="most_frequent")
+
+
+MODELS = [
+    hsbench.Model("lr", lr, space={"c": (0.3, 1, 3, 10, 30, 100)}, light=True),
+    hsbench.Model("svm", svm, space={"c": (0.03, 0.1, 0.3, 1, 3)}, light=True),
+    hsbench.Model("majority", majority, light=True),
+]
