@@ -1,0 +1,1 @@
+"""Questions about a dataset or a saved run. Each returns plain data, which `hsbench.reports` lays out."""

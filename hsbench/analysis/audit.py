@@ -1,0 +1,186 @@
+"""Checks for what would inflate a dataset's scores."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsbench.analysis import shortcuts
+from hsbench.data.columns import COUNTS, FLAGS
+from hsbench.data.posts import Posts
+from hsbench.engine import protocols
+from hsbench.engine.runner import evaluate
+from hsbench.errors import Error
+from hsbench.monitor import Monitor
+from hsbench.options import Options
+from hsbench.registry import Registry
+from hsbench.stats import metrics
+from hsbench.stats.significance import FEW_GROUPS
+
+Check = dict[str, Any]
+_NO_AUTHORS = "No authors are known, so one may be on both sides of a split unseen."
+# A two-sided test at 5% finds a difference of this many standard errors four times in five.
+_DETECTABLE = 2.8
+_CI_WIDTH = 3.92
+
+
+def _check(name: str, value: float, warn: float, fail: float, summary: str, **figures: Any) -> Check:
+    status = "fail" if value >= fail else "warn" if value >= warn else "pass"
+    return {"name": name, "status": status, "summary": summary, **figures}
+
+
+def _unchecked(name: str, why: str, **figures: Any) -> Check:
+    return {"name": name, "status": "warn", "summary": why, **figures}
+
+
+def audit(posts: Posts, options: Options, registry: Registry, monitor: Monitor) -> list[Check]:
+    checks = [_duplicates(posts), _conflicts(posts), _overlap(posts), _concentration(posts)]
+    fitted = _Fitted(posts, options, registry, monitor)
+    return [*checks, fitted.leakage(), fitted.shortcut_terms(), _missing(posts), fitted.power()]
+
+
+def _duplicates(posts: Posts) -> Check:
+    repeats = len(posts.table) - int(posts.text_groups.max()) - 1
+    share = repeats / len(posts.table)
+    summary = f"{repeats:,} posts ({share:.1%}) repeat another's text once cleaned."
+    return _check("duplicates", share, 0.01, 0.2, summary, rows=repeats)
+
+
+def _conflicts(posts: Posts) -> Check:
+    sizes, hate = np.bincount(posts.text_groups), np.bincount(posts.text_groups, posts.labels)
+    mixed = (hate > 0) & (hate < sizes)
+    rows, dropped = int(sizes[mixed].sum()), sum(posts.dropped.get("conflicting labels", {}).values())
+    summary = f"{mixed.sum():,} texts, in {rows:,} posts, are labelled both hate and not."
+    summary += f" Another {dropped:,} rows were dropped for a conflict under one id." if dropped else ""
+    share = (rows + dropped) / (len(posts.table) + dropped)
+    return _check("label-conflicts", share, 1e-9, 0.02, summary, texts=int(mixed.sum()), rows=rows)
+
+
+def _overlap(posts: Posts) -> Check:
+    if not (posts.has("split") or posts.has("fold")):
+        return _check("split-overlap", 0, 1, 1, "It has no split of its own, and hsbench's keep equal texts apart.")
+    try:
+        folds = protocols.within(posts, Options(split="official")).folds
+    except Error as error:
+        return _unchecked("split-overlap", f"Not checked. {error.cause}")
+    texts, labels = posts.text_groups, posts.labels
+    tested = seen = flipped = authors = 0
+    for fold in folds:
+        tested += len(fold.test)
+        seen += int(np.isin(texts[fold.test], texts[fold.train]).sum())
+        flipped += int(
+            np.isin(2 * texts[fold.test] + 1 - labels[fold.test], 2 * texts[fold.train] + labels[fold.train]).sum()
+        )
+        authors += int(np.isin(posts.groups[fold.test], posts.groups[fold.train]).sum()) if posts.has("author") else 0
+    summary = f"{seen:,} of {tested:,} test posts ({seen / tested:.1%}) are also in train, {flipped:,} with the opposite label."
+    summary += f" {authors:,} are by an author who is in train." if authors else ""
+    return _check(
+        "split-overlap", max(seen / tested, 1e-9 * bool(authors)), 1e-9, 0.01, summary, rows=seen, conflicting=flipped
+    )
+
+
+def _concentration(posts: Posts) -> Check:
+    if not posts.has("author"):
+        return _unchecked("author-concentration", _NO_AUTHORS)
+    hate = np.sort(np.bincount(posts.groups, posts.labels))[::-1]
+    top = float(hate[:3].sum() / max(hate.sum(), 1))
+    effective = metrics.effective_groups(posts.groups)
+    summary = (
+        f"Three of {posts.table['author'].nunique():,} authors wrote {top:.0%} of the hate, and the posts weigh as much "
+        f"as {effective:,.1f} independent authors."
+    )
+    severity = 1 if effective < FEW_GROUPS else top
+    summary += " Try --max-per-author 50." if severity >= 0.2 else ""
+    return _check("author-concentration", severity, 0.2, 0.5, summary, top_three=top, effective_groups=effective)
+
+
+def _missing(posts: Posts) -> Check:
+    hate = posts.labels == 1
+    columns = [name for name in ("author", "age", "gender", "location", *COUNTS, *FLAGS) if posts.has(name)]
+    absent = posts.table[columns].isna()
+    shares = pd.DataFrame({"hate": absent[hate].mean(), "other": absent[~hate].mean()}).fillna(0)
+    lost = [posts.dropped[reason] for reason in ("tweet missing", "no text") if reason in posts.dropped]
+    kept = {"hate": hate.sum(), "other": (~hate).sum()}
+    gone = {kind: sum(each[kind] for each in lost) for kind in kept}
+    shares.loc["the text"] = [gone[kind] / max(gone[kind] + kept[kind], 1) for kind in kept]
+    shares = shares[shares.any(axis="columns")]
+    told = [
+        f"{name} for {row['hate']:.1%} of hateful and {row['other']:.1%} of other posts"
+        for name, row in shares.iterrows()
+    ]
+    # A gap between the classes lets a model learn the absence itself. Lost tweets make scores hard to compare.
+    severity = max(
+        [0, *(shares["hate"] - shares["other"]).abs(), *(0.05 * (shares.filter(["the text"], axis=0) >= 0.05).any())]
+    )
+    summary = f"Missing: {'; '.join(told)}." if told else "No post is lost, and no user column has a gap."
+    return _check("missing", severity, 0.05, 0.25, summary, shares=shares.to_dict("index"))
+
+
+class _Fitted:
+    """The checks that need models: logistic regression on n-grams, under the run's defaults."""
+
+    def __init__(self, posts: Posts, options: Options, registry: Registry, monitor: Monitor) -> None:
+        self._posts, self._registry, self._monitor = posts, registry, monitor
+        self._pair = ("word-tfidf", "word-tfidf:n=1") if posts.card.numbered else ("char-tfidf", "word-tfidf")
+        self._options = replace(options, models=("lr",), resamples=2000)
+        self._protocol, self._apart, self._obstacle = None, [], ""
+        try:
+            self._protocol, self._apart = self._run("auto", self._pair)
+        except Error as error:
+            self._obstacle = f"Not checked. {error.cause}"
+
+    def _run(self, group_by: Any, features: tuple[str, ...]) -> tuple[protocols.Protocol, list[dict[str, Any]]]:
+        options = replace(self._options, group_by=group_by, features=features)
+        protocol = protocols.within(self._posts, options)
+        results = evaluate([protocol], options, self._registry, self._monitor).record["results"]
+        for result in results:
+            if result["status"] != "ok":
+                raise Error(f"{result['features']}: {result['reason']}")
+        return protocol, results
+
+    def leakage(self) -> Check:
+        blank = dict.fromkeys(("random_split", "author_split", "author_only"))
+        if not self._posts.has("author") or self._obstacle:
+            return _unchecked("author-leakage", self._obstacle or _NO_AUTHORS, **blank)
+        random, alone = (result["score"] for result in self._run("none", (self._pair[0], "author-id"))[1])
+        apart = self._apart[0]["score"]
+        summary = (
+            f"Macro-F1 is {random:.3f} in random folds and {apart:.3f} with authors kept apart; "
+            f"the author's identity alone gives {alone:.3f}."
+        )
+        return _check(
+            "author-leakage",
+            random - apart,
+            0.025,
+            0.05,
+            summary,
+            **dict(zip(blank, (random, apart, alone), strict=True)),
+        )
+
+    def shortcut_terms(self) -> Check:
+        if self._protocol is None:
+            return _unchecked("shortcut-terms", self._obstacle)
+        terms, score = shortcuts.find(self._posts, self._protocol.folds)
+        labels, full = self._posts.labels, self._apart[0]["score"]
+        floor = metrics.majority_score(int(labels.sum()), int((labels == 0).sum()), "macro-f1")
+        summary = (
+            f"Calling a post hate if it holds one of a few words ({', '.join(terms) or 'none helps'}) gives macro-F1 "
+            f"{score:.3f} on held-out posts, against {full:.3f} for {self._pair[0]}."
+        )
+        nearly = score >= 0.6 and score - floor >= 0.75 * (full - floor)
+        return _check("shortcut-terms", 2 if score >= 0.9 else nearly, 1, 2, summary, terms=terms, score=score)
+
+    def power(self) -> Check:
+        if self._obstacle:
+            return _unchecked("power", self._obstacle)
+        # Where the two systems agree on every post, the score's own interval stands in for that of their difference.
+        widths = [high - low for low, high in (self._apart[1]["delta_ci"], self._apart[1]["ci"])]
+        smallest = _DETECTABLE * (widths[0] or widths[1]) / _CI_WIDTH
+        summary = (
+            f"Between systems as alike as {' and '.join(self._pair)}, a difference in macro-F1 must be about "
+            f"{smallest:.3f} to be found four times in five."
+        )
+        few = metrics.effective_groups(self._posts.groups) < FEW_GROUPS
+        summary += " With so few independent authors, even that is a rough guess." if few else ""
+        return _check("power", max(smallest, 0.03 * few), 0.03, 0.1, summary, detectable=smallest)

@@ -1,0 +1,102 @@
+"""A dataset's authors by class, in aggregates only (Fehn Unsvåg and Gambäck 2018; Hasanuzzaman et al. 2017)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsbench import demographics
+from hsbench.data.columns import COUNTS, FLAGS
+from hsbench.data.posts import Posts, by_class
+from hsbench.records import Predictions
+from hsbench.stats import metrics
+
+# A value that fewer authors share could point to one of them.
+FEWEST_AUTHORS = 5
+SCATTERS = (("followers", "friends"), ("statuses", "favourites"))
+_STEPS_A_DECADE = 4
+
+
+def describe(posts: Posts) -> dict[str, Any]:
+    """An author with any hateful post counts as hateful, once. A post with no author is its own author."""
+    posts = posts.inferring(["gender"])
+    card = posts.card
+    table = posts.table.assign(_unit=posts.groups if posts.has("author") else np.arange(len(posts.table)))
+    columns = [name for name in ("age", "gender", "location", *COUNTS, *FLAGS) if posts.has(name)]
+    authors = table.groupby("_unit").agg({"label": "max", **dict.fromkeys(columns, "first")})
+    return {
+        "dataset": posts.name,
+        **{key: getattr(card, key) for key in ("language", "licence", "citation", "label", "faults", "synthetic")},
+        "notes": list(posts.notes),
+        "dropped": posts.dropped,
+        "inferred": [name for name in card.inferred if posts.has(name)],
+        "posts": by_class(posts.labels),
+        "authors": by_class(authors["label"].to_numpy()) if posts.has("author") else None,
+        "groups": {name: _groups(table, authors, name) for name in ("location", "age", "gender") if posts.has(name)},
+        "counts": {name: _spread(authors, name) for name in COUNTS if posts.has(name)},
+        "flags": {name: _share(authors, name) for name in FLAGS if posts.has(name)},
+        "scatters": [_scatter(authors, x, y) for x, y in SCATTERS if posts.has(x) and posts.has(y)],
+    }
+
+
+def _groups(table: pd.DataFrame, authors: pd.DataFrame, column: str) -> dict[str, Any]:
+    of_posts, of_authors = (demographics.group_names(each[column]) for each in (table, authors))
+    counts = demographics.tally(of_authors)
+    shown = [
+        value for value in demographics.commonest(counts, demographics.LOCATIONS) if counts[value] >= FEWEST_AUTHORS
+    ]
+    of_posts, of_authors = (
+        names.where(names.isin(shown) | names.isna(), "(all others)").fillna("(unknown)")
+        for names in (of_posts, of_authors)
+    )
+    rows = [
+        {
+            "value": value,
+            "posts": by_class(table["label"][of_posts == value].to_numpy()),
+            "authors": by_class(authors["label"][of_authors == value].to_numpy()),
+        }
+        for value in (*shown, "(all others)", "(unknown)")
+        if (of_posts == value).any()
+    ]
+    observed = np.array([list(row["authors"].values()) for row in rows if row["value"] != "(unknown)"]).reshape(-1, 2)
+    return {"values": rows, "cramers_v": _cramers_v(observed[observed.any(axis=1)])}
+
+
+def _cramers_v(observed: np.ndarray) -> float | None:
+    from scipy.stats.contingency import association
+
+    return float(association(observed)) if len(observed) > 1 and observed.any(axis=0).all() else None
+
+
+def _by_class(authors: pd.DataFrame, column: str) -> dict[str, pd.Series]:
+    classes = {kind: authors[column][authors["label"] == label].dropna() for kind, label in (("hate", 1), ("other", 0))}
+    return {kind: values for kind, values in classes.items() if len(values) >= FEWEST_AUTHORS}
+
+
+def _spread(authors: pd.DataFrame, column: str) -> dict[str, Any]:
+    classes, known = _by_class(authors, column), authors.dropna(subset=column)
+    labels = known["label"].to_numpy()
+    delta = (
+        2 * metrics.auc(Predictions.plain(labels, labels, known[column].to_numpy())) - 1 if len(classes) == 2 else None
+    )
+    return {
+        "quartiles": {kind: values.quantile([0.25, 0.5, 0.75]).tolist() for kind, values in classes.items()},
+        "cliffs_delta": delta,
+    }
+
+
+def _share(authors: pd.DataFrame, column: str) -> dict[str, Any]:
+    shares = {kind: float(values.mean()) for kind, values in _by_class(authors, column).items()}
+    angles = [2 * np.arcsin(np.sqrt(share)) for share in shares.values()]
+    return {"shares": shares, "cohens_h": float(angles[0] - angles[1]) if len(angles) == 2 else None}
+
+
+def _scatter(authors: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
+    """Squares of a logarithmic grid, with the number of authors in each. No point is one author's own counts."""
+    grid = (np.log10(1 + authors[[x, y]]) * _STEPS_A_DECADE).round() / _STEPS_A_DECADE
+    squares = grid.assign(label=authors["label"]).dropna().value_counts().reset_index()
+    points = {
+        kind: squares[squares["label"] == label][[x, y, "count"]].to_numpy().tolist()
+        for kind, label in (("other", 0), ("hate", 1))
+    }
+    return {"x": x, "y": y, "points": points}

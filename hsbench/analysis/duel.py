@@ -1,0 +1,84 @@
+"""Two systems head to head: cells of a run, or files of predictions from outside it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hsbench.analysis import cells
+from hsbench.analysis.outside import read_answers
+from hsbench.data.sources import Source
+from hsbench.errors import Error
+from hsbench.options import Options
+from hsbench.records import Cell
+from hsbench.specs import parse
+from hsbench.stats import metrics
+from hsbench.stats.significance import ALPHA, FEW_GROUPS, difference, interval
+from hsbench.storage.runs import Run
+
+
+def duel(run: Run, first: str, second: str, dataset: str | None, options: Options) -> dict[str, Any]:
+    metric, settings = options.metric, (options.metric, options.resamples, options.seed)
+    names = (first, second)
+    files = {name: Source.of(name) for name in names if _is_file(name, run)}
+    named = {
+        name: cells.matching(run, f"{dataset or ''}@{name}" if dataset else name) for name in names if name not in files
+    }
+    # What one name leaves out, the other may settle.
+    tables = [{Cell.of(result).table[:2] for result in results} for results in named.values()]
+    shared = set.intersection(*tables) if tables else set()
+    chosen = {
+        name: cells.only([each for each in results if Cell.of(each).table[:2] in shared] or results, name)
+        for name, results in named.items()
+    }
+    anchor = next(iter(chosen.values()), None) or _only_table(run, dataset)
+    rows = run.predictions[anchor]
+    a, b = (
+        read_answers(files[name], rows, metric) if name in files else run.predictions[chosen[name]] for name in names
+    )
+    if len({cell.dataset for cell in chosen.values()}) > 1 or not np.array_equal(a.id, b.id):
+        raise Error(f"{first} and {second} were not tested on the same rows.", "Compare two cells of one dataset.")
+
+    test = difference(a, b, *settings)
+    shown = [str(chosen[name]) if name in chosen else files[name].path.name for name in names]
+    effective = metrics.effective_groups(rows.group)
+    return {
+        "dataset": anchor.dataset,
+        "metric": metric,
+        **{
+            side: {
+                "name": name,
+                "score": metrics.score(system, metric),
+                "ci": interval(system, *settings),
+                "confusion": metrics.named_confusion(system),
+            }
+            for side, name, system in zip("ab", shown, (a, b), strict=True)
+        },
+        "delta": test.delta,
+        "delta_ci": test.ci,
+        "p_bootstrap": test.p_bootstrap,
+        "p_permutation": test.p_permutation,
+        "p_value": test.p_value,
+        "winner": shown[test.delta < 0] if test.p_value < ALPHA else None,
+        "effective_groups": effective,
+        "inconclusive": test.p_value >= ALPHA and effective < FEW_GROUPS,
+        "resampled_by": run.dataset(anchor.dataset)["resampled_by"],
+        "synthetic": run.dataset(anchor.dataset)["synthetic"],
+    }
+
+
+def _is_file(name: str, run: Run) -> bool:
+    try:
+        cells.matching(run, name)
+    except Error:
+        path = Path(parse(name).name)
+        return Path(name).is_file() or path.is_file() or ("@" not in name and path.suffix[1:].isalpha())
+    return False
+
+
+def _only_table(run: Run, dataset: str | None) -> Cell:
+    tables = {cell.dataset: cell for cell in run.predictions if dataset in (None, cell.dataset)}
+    if len(tables) != 1:
+        names = ", ".join(dict.fromkeys(cell.dataset for cell in run.predictions))
+        raise Error("It is not plain which dataset the files answer.", f"Add --dataset with one of: {names}.")
+    return next(iter(tables.values()))

@@ -1,0 +1,124 @@
+"""Reopening saved runs, and joining the cells of runs that were made on the same data and folds."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsbench.analysis.cells import same_features
+from hsbench.engine.scoring import scored
+from hsbench.errors import Error, unknown
+from hsbench.options import Options
+from hsbench.parameters import spell
+from hsbench.records import Cell
+from hsbench.storage import runs
+from hsbench.storage.runs import Run
+
+_RESCORING = ("metric", "baseline", "resamples")
+_SHAPE_FOLDS = ("split", "folds", "test_size", "group_by", "max_per_author", "train_sizes", "repeats", "seed")
+
+
+def reopen(folders: Sequence[Path], changes: Mapping[str, Any]) -> Run:
+    """Saved runs as one, under the first one's options but for the `changes`. Nothing is fitted."""
+    if not folders:
+        raise Error("No run is named.", "Give the folder of a saved run.")
+    if strange := [key for key in changes if key not in _RESCORING]:
+        raise unknown("option", strange[0], _RESCORING)
+    run = reduce(_merge, map(runs.load, folders))
+    checked = Options().updated(changes)
+    changes = {key: getattr(checked, key) for key in changes}
+    if baseline := changes.get("baseline"):
+        labels = run.record["options"]["features"]
+        changes["baseline"] = next((label for label in labels if same_features(label, baseline)), None)
+        if changes["baseline"] is None:
+            raise unknown("feature set", baseline, labels, " in this run")
+    return scored(run, **changes) if changes or len(folders) > 1 else run
+
+
+def _name(run: Run) -> str:
+    return run.folder.name if run.folder else "the runs before it"
+
+
+def _protocols(run: Run) -> dict[tuple[str, str], dict[str, Any]]:
+    return {(protocol["dataset"], protocol["trained_on"]): protocol for protocol in run.record["protocols"]}
+
+
+def _check(first: Run, second: Run) -> None:
+    both = f"{_name(first)} and {_name(second)}"
+    hint = "Repeat one run with the other's data and options, which its run.json holds."
+    ours, theirs = _protocols(first), _protocols(second)
+    if not ours.keys() & theirs.keys():
+        names = [
+            ", ".join(dict.fromkeys(" to ".join(dict.fromkeys(key[::-1])) for key in each)) for each in (ours, theirs)
+        ]
+        raise Error(f"{both} share no dataset: one is on {names[0]}, the other on {names[1]}.", hint)
+    datasets = {dataset["name"]: dataset for dataset in first.record["datasets"]}
+    for dataset in second.record["datasets"]:
+        if (other := datasets.get(dataset["name"], dataset))["hash"] != dataset["hash"]:
+            sizes = " against ".join(
+                f"{each['rows']:,} posts ({each['positives']:,} hateful)" for each in (other, dataset)
+            )
+            raise Error(f"{both} have different data for {dataset['name']}: the hashes differ, with {sizes}.", hint)
+    one, other = first.record["options"], second.record["options"]
+    differing = [
+        f"--{key.replace('_', '-')} {spell(one[key]) or 'unset'} against {spell(other[key]) or 'unset'}"
+        for key in _SHAPE_FOLDS
+        if one[key] != other[key]
+    ]
+    for key, protocol in theirs.items():
+        if ours[key]["hash"] != protocol["hash"] if key in ours else differing:
+            why = ", ".join(differing) or "the options agree, so their versions of hsbench deal rows differently"
+            raise Error(f"{both} have different folds for {key[0]}: {why}.", hint)
+
+
+def _merge(first: Run, second: Run) -> Run:
+    _check(first, second)
+    one, other = first.record, second.record
+    components = {kind: dict(named) for kind, named in one["components"].items()}
+    # One thing under two spellings takes the first.
+    labels = {
+        kind: {
+            label: next((ours for ours, same in components[kind].items() if same == parts), label)
+            for label, parts in named.items()
+        }
+        for kind, named in other["components"].items()
+    }
+    results, predictions = {Cell.of(result): result for result in one["results"]}, dict(first.predictions)
+    for result in other["results"]:
+        theirs = Cell.of(result)
+        cell = theirs._replace(features=labels["features"][theirs.features], model=labels["models"][theirs.model])
+        answers = second.predictions.get(theirs)
+        if cell in predictions and (
+            answers is None or np.array_equal(answers.prediction, predictions[cell].prediction)
+        ):
+            continue
+        # The same name with other answers, as after tuning, stands beside the first.
+        while cell in predictions:
+            cell = cell._replace(model=f"{cell.model} ({_name(second)})")
+        results[cell] = {**result, **cell._asdict()}
+        components["features"].setdefault(cell.features, other["components"]["features"][theirs.features])
+        components["models"].setdefault(cell.model, other["components"]["models"][theirs.model])
+        if answers is not None:
+            predictions[cell] = answers
+
+    new = [key for key in _protocols(second) if key not in _protocols(first)]
+    datasets = {dataset["name"]: dataset for dataset in one["datasets"]}
+    for dataset in other["datasets"]:
+        ours = datasets.get(dataset["name"], {**dataset, "folds": []})
+        folds = [fold for fold in dataset["folds"] if (dataset["name"], fold["trained_on"]) in new]
+        datasets[dataset["name"]] = {**ours, "folds": ours["folds"] + folds}
+    lists = {key: list(dict.fromkeys(one["options"][key] + other["options"][key])) for key in ("datasets", "test_on")}
+    record = {
+        **one,
+        "options": {**one["options"], **lists, **{kind: list(named) for kind, named in components.items()}},
+        "origins": {**other["origins"], **one["origins"]},
+        "components": components,
+        "datasets": list(datasets.values()),
+        "protocols": one["protocols"] + [_protocols(second)[key] for key in new],
+        "results": list(results.values()),
+    }
+    roles = second.roles[pd.MultiIndex.from_frame(second.roles[["dataset", "trained_on"]]).isin(new)]
+    return Run(record, predictions, pd.concat([first.roles, roles], ignore_index=True))

@@ -1,0 +1,71 @@
+"""Working with outside systems: the folds that they must train on, and the answers that they give."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from hsbench import spreadsheet
+from hsbench.data import columns, labels
+from hsbench.data.sources import Source
+from hsbench.errors import Error
+from hsbench.records import Predictions
+from hsbench.storage.runs import TEST, TRAIN, Run
+
+_PREDICTION = ("prediction", "predictions", "predicted", "pred", "ypred", "predictedlabel", "label")
+
+
+def read_answers(source: Source, rows: Predictions, metric: str) -> Predictions:
+    """A file's answers, in the order of the run's. Without a `repeat` column, one answer serves every repeat."""
+    table, name = source.raw(), source.path.name
+    present = {columns.plain(column): column for column in table}
+    answer = source.mapped.get("label") or next((present[each] for each in _PREDICTION if each in present), "")
+    if not answer:
+        raise Error(f"{name} has no prediction column.", "Its header must be id,prediction.")
+    found = columns.recognise(list(table.columns), {**source.mapped, "label": answer}, name, ["id"])
+    ids = table[found["id"]].str.strip()
+    ids = ids.where(ids.isin(rows.id), ids.map(spreadsheet.unguard))
+    wanted = pd.Index(rows.id, dtype="str")
+    if "repeat" in present:
+        ids = ids + " in repeat " + table[present["repeat"]].str.strip()
+        wanted = wanted + " in repeat " + pd.Index(rows.repeat).astype("str")
+    problems = {
+        "repeats": ids[ids.duplicated()],
+        "lacks": wanted.difference(ids),
+        "has unknown": ids[~ids.isin(wanted)],
+    }
+    if told := [
+        f"{how} {len(each):,} ids ({columns.listing(list(each), 3)})" for how, each in problems.items() if len(each)
+    ]:
+        hint = "It needs one answer for each test id that `hsbench report RUN --export-folds FILE` lists."
+        raise Error(f"{name} {' and '.join(told)}.", hint)
+
+    original = labels.tidy(table[found["label"]])
+    try:
+        prediction = labels.Labelling.choose(original, (), None, name).apply(original)
+    except Error as error:
+        raise Error(
+            error.cause, "Write predictions as 1 for hate and 0 for the rest; scores go in a `score` column."
+        ) from None
+    for line in table.index[prediction < 0]:
+        raise Error(f"Line {line} of {name} has no prediction.", "Write 1 for hate and 0 for the rest.")
+    order = pd.Index(ids).get_indexer(wanted)
+    score = prediction.astype(float)
+    if metric == "auc":
+        score = pd.to_numeric(table.get(present.get("score"), pd.Series([""])), errors="coerce").to_numpy(float)
+        if not np.isfinite(score).all():
+            raise Error(
+                f"auc needs a `score` column in {name}, with a number in each row.", "Add one, or use another --metric."
+            )
+    return replace(rows, prediction=prediction[order], score=score[order])
+
+
+def fold_rows(run: Run) -> pd.DataFrame:
+    """Each fold's training and test ids. A row that was left out of a fold's training is not listed in that fold."""
+    parts = []
+    for (dataset, trained_on), rows in run.roles.groupby(["dataset", "trained_on"], sort=False):
+        for position, fold in enumerate(run.folds(dataset, trained_on)):
+            role = rows["roles"].str.slice(position, position + 1).map({TRAIN: "train", TEST: "test"}).dropna()
+            about = {key: fold[key] for key in ("trained_on", "train_size", "repeat", "fold")}
+            parts.append(pd.DataFrame({"dataset": dataset, **about, "role": role, "id": rows["id"][role.index]}))
+    return pd.concat(parts).astype("str")

@@ -1,0 +1,1 @@
+"""Recipes that measure the tables of two papers on the ordinary engine."""
