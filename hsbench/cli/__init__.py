@@ -1,0 +1,70 @@
+"""The `hsbench` command. Each command imports its work late, so that `--help` and `list` start at once."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from hsbench.cli import components, corpus, datasets, embed, plugin, runs
+from hsbench.cli.console import tell
+from hsbench.errors import Error
+from hsbench.version import __version__
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    runs.run,
+    runs.report,
+    runs.compare,
+    runs.explain,
+    datasets.fetch,
+    datasets.describe,
+    datasets.audit,
+    datasets.reproduce,
+    components.cache,
+):
+    app.command()(command)
+app.command("list")(components.list_)
+app.add_typer(embed.app, name="embed")
+app.add_typer(corpus.app, name="corpus")
+app.add_typer(plugin.app, name="plugin")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"hsbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Benchmark hate speech detection: does this feature set beat that one, and in other languages too?
+
+    Start with `hsbench run`, which needs no data and no network.
+    """
+
+
+def main() -> None:
+    # Reports are UTF-8 whatever the locale, as their formats require.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # hsbench divides the work itself, and starting a pool of BLAS threads would only delay it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="hsbench")
+    except Error as error:
+        _refuse(error.cause, error.hint)
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", "")
+    except MemoryError:
+        _refuse("The machine ran out of memory.", "Use fewer --jobs, or fewer posts.")
+
+
+def _refuse(cause: str, hint: str) -> None:
+    tell(f"Error: {cause}", "red")
+    if hint:
+        tell(hint)
+    sys.exit(2)

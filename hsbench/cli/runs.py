@@ -1,0 +1,203 @@
+"""`run`, and the commands that read a saved run."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from hsbench.cli import common
+from hsbench.cli.common import completing, given
+from hsbench.cli.console import show, tell, working
+from hsbench.errors import Error
+from hsbench.options import Format, GroupBy, Options, Split, read_experiment
+
+BaselineOption = Annotated[
+    str | None,
+    Option(
+        metavar="FEATURES",
+        help="What gains are measured from. [default: the first]",
+        autocompletion=completing("feature"),
+    ),
+]
+
+
+def _repeated(kind: str, help: str) -> typer.models.OptionInfo:
+    return Option(
+        f"--{kind}", f"-{kind[0]}", metavar="SPEC", help=f"{help} Repeatable.", autocompletion=completing(kind)
+    )
+
+
+def run(
+    experiment: Annotated[
+        Path | None, typer.Argument(help="A TOML file of options. Those typed here override it.")
+    ] = None,
+    datasets: Annotated[list[str] | None, _repeated("dataset", "A name or a file. [default: the three demos]")] = None,
+    features: Annotated[
+        list[str] | None, _repeated("feature", "A feature set, joined by +. [default: eight sets]")
+    ] = None,
+    models: Annotated[list[str] | None, _repeated("model", "A model. [default: lr and svm]")] = None,
+    split: Annotated[Split | None, Option(help="How rows are divided. [default: cv]")] = None,
+    folds: Annotated[int | None, Option(help="Folds of cross-validation. [default: 5]")] = None,
+    test_size: Annotated[float | None, Option(help="The test share of a holdout. [default: 0.3]")] = None,
+    group_by: Annotated[GroupBy | None, Option(help="What stays on one side of a split. [default: auto]")] = None,
+    max_per_author: Annotated[
+        int | None, Option(help="Keep a random sample of at most so many posts an author.")
+    ] = None,
+    test_on: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SPEC", help="Train on each -d, and test on this. Repeatable.", autocompletion=completing("dataset")
+        ),
+    ] = None,
+    train_sizes: Annotated[
+        str | None, Option(help="Shares of the training rows for a learning curve, as in 0.2/0.6/1.")
+    ] = None,
+    repeats: Annotated[int | None, Option(help="Repeat the split with other folds. [default: 1]")] = None,
+    tune: Annotated[
+        bool | None, Option("--tune", help="Search parameters and the threshold inside each training part.")
+    ] = None,
+    space: Annotated[
+        list[str] | None, Option(metavar="SPEC", help="Values to tune over, as in svm:c=0.1/1. Repeatable.")
+    ] = None,
+    metric: common.MetricOption = None,
+    baseline: BaselineOption = None,
+    resamples: common.ResamplesOption = None,
+    seed: Annotated[int | None, Option(help="The seed of everything random. [default: 0]")] = None,
+    jobs: common.JobsOption = None,
+    scheduler: common.SchedulerOption = None,
+    plugins: common.PluginOption = None,
+    no_cache: common.CacheOption = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to save the run. [default: a new folder under hsbench-runs/]")
+    ] = None,
+    format: Annotated[Format | None, Option(help="How to write the result. [default: table]")] = None,
+) -> None:
+    """Run datasets × feature sets × models, and print the leaderboard.
+
+    A component is NAME or NAME:key=value,key=value, as in `-f char-tfidf:n=1-4+network -m svm:c=1`.
+    `hsbench list` shows them all.
+    """
+    typed = given(**{name: value for name, value in locals().items() if name != "experiment"})
+    options = (read_experiment(experiment) if experiment else Options()).updated(typed)
+    with working(options.format) as monitor:
+        from hsbench.engine.runner import execute
+        from hsbench.reports.views import board
+        from hsbench.storage import runs
+
+        folder = runs.destination(options.out)
+        result = execute(options, monitor)
+    try:
+        result = runs.save(result, folder)
+        tell(f"Saved in {folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder}", "dim")
+    finally:
+        show(board.view(result.document), options.format)
+    raise typer.Exit(int(result.failed))
+
+
+def report(
+    run: Annotated[list[Path], typer.Argument(help="Saved runs. Several are merged, and their tests recomputed.")],
+    by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Slice by a column of the data. Repeatable.")] = None,
+    cell: Annotated[str | None, Option(help="The cells to slice. [default: the best of each dataset]")] = None,
+    export_folds: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each fold's training and test ids.")
+    ] = None,
+    metric: common.MetricOption = None,
+    baseline: BaselineOption = None,
+    resamples: common.ResamplesOption = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Save the merged or rescored run.")] = None,
+    format: common.FormatOption = "table",
+    datasets: common.MovedOption = None,
+    plugins: common.PluginOption = None,
+    force: common.ForceOption = False,
+) -> None:
+    """Show saved runs again, in any format or metric, with no refit."""
+    if cell and not by:
+        raise Error("--cell picks the cells that --by slices.", "Add --by COLUMN.")
+    with working(format) as monitor:
+        from hsbench.analysis import cells, merging, outside, slices
+        from hsbench.corpus.streams import writer
+        from hsbench.records import Cell
+        from hsbench.registry import Registry
+        from hsbench.reports.views import board
+        from hsbench.reports.views import slices as slices_view
+        from hsbench.storage import runs
+
+        saved = merging.reopen(run, given(metric=metric, baseline=baseline, resamples=resamples))
+        if out:
+            saved = runs.save(saved, runs.destination(out))
+        if export_folds:
+            with writer(export_folds, force, marked=False) as write:
+                write(outside.fold_rows(saved))
+            tell(f"Wrote the folds to {export_folds}.")
+            if not by:
+                return
+        found = board.view(saved.document)
+        if by:
+            registry = Registry.with_files(plugins or ())
+            best = cells.best_cells(saved)
+            chosen = [Cell.of(result) for result in cells.matching(saved, cell or "")]
+            shown = chosen if cell else best
+            wanted = chosen if format in ("json", "csv") else shown
+            sliced = slices.slice_run(
+                saved, wanted, by, lambda name: cells.reload(saved, name, datasets or (), registry, monitor)
+            )
+            view = slices_view.view(*sliced, more=len(wanted) < len(chosen))
+            found = replace(found, details=[*view.blocks, *found.details]) if format == "html" else view
+    show(found, format)
+
+
+def compare(
+    run: common.RunArgument,
+    a: Annotated[
+        str, typer.Argument(help="A cell, DATASET@FEATURES@MODEL or enough of it, or a file of id,prediction.")
+    ],
+    b: Annotated[str, typer.Argument(help="Likewise.")],
+    dataset: Annotated[str | None, Option("--dataset", "-d", help="The dataset, where A and B leave it open.")] = None,
+    metric: common.MetricOption = None,
+    resamples: common.ResamplesOption = None,
+    format: common.FormatOption = "table",
+) -> None:
+    """Test two cells, or outside systems, head to head."""
+    with working(format):
+        from hsbench.analysis.duel import duel
+        from hsbench.reports.views.duel import view
+        from hsbench.storage import runs
+
+        saved = runs.load(run)
+        settings = {key: saved.record["options"][key] for key in ("metric", "resamples", "seed")}
+        found = duel(saved, a, b, dataset, Options().updated(settings | given(metric=metric, resamples=resamples)))
+    show(view(found), format)
+
+
+def explain(
+    run: common.RunArgument,
+    cell: Annotated[str | None, typer.Argument(help="A cell. [default: the best of each dataset]")] = None,
+    terms: Annotated[
+        Path | None, Option(metavar="FILE", help="Terms to count, one a line. [default: the commonest words]")
+    ] = None,
+    top: Annotated[int, Option(min=1, help="How many of each to show.")] = 10,
+    format: common.FormatOption = "table",
+    datasets: common.MovedOption = None,
+    plugins: common.PluginOption = None,
+) -> None:
+    """Refit a cell, and show its worst errors, heaviest features and commonest terms. This prints posts."""
+    with working(format) as monitor:
+        from hsbench.analysis import cells, explain
+        from hsbench.registry import Registry
+        from hsbench.reports.views.explain import view
+        from hsbench.storage import runs
+        from hsbench.terms import Phrases, Terms
+
+        saved, registry = runs.load(run), Registry.with_files(plugins or ())
+        found = []
+        for each in [cells.only(cells.matching(saved, cell), cell)] if cell else cells.best_cells(saved):
+            posts = {
+                name: cells.reload(saved, name, datasets or (), registry, monitor)
+                for name in {each.trained_on, each.dataset}
+            }
+            trained, tested = posts[each.trained_on], posts[each.dataset]
+            listed = Terms(Phrases.read(terms, tested.card.language)) if terms else None
+            found.append(explain.explain(saved, each, trained, tested, listed, top, registry, monitor))
+    show(view(found), format)

@@ -1,0 +1,1 @@
+"""Reports. Each view lays results out once, as a `Report`, and each format renders any `Report`."""

@@ -1,0 +1,153 @@
+"""What a report is made of, and how its numbers are written."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Tone = Literal["", "best", "good", "warn", "bad", "dim"]
+NONE = "–"
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Text:
+    """Text with a tone and, for a table that sorts, the number that it stands for."""
+
+    value: str
+    tone: Tone = ""
+    number: float | None = None
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A score inside its interval. Formats that cannot draw leave its column out."""
+
+    label: str
+    low: float
+    score: float
+    high: float
+
+
+Entry = str | Text | Bar
+
+
+@dataclass(frozen=True)
+class Table:
+    """A column whose name starts with `>` holds numbers. The first `keys` columns name a row.
+
+    `caption` says what the numbers are. `mark` is a named value to draw beside the bars. `legend` explains the
+    marks, for a format in which each table must stand alone.
+    """
+
+    title: str
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+    notes: Sequence[str] = ()
+    keys: int = 1
+    mark: tuple[str, float] | None = None
+    legend: str = ""
+
+    @property
+    def headings(self) -> list[str]:
+        return [column.removeprefix(">") for column in self.columns]
+
+    def is_numeric(self, column: int) -> bool:
+        return self.columns[column].startswith(">")
+
+    def is_drawn(self, column: int) -> bool:
+        return any(isinstance(row[column], Bar) for row in self.rows)
+
+    @property
+    def written(self) -> list[int]:
+        return [column for column in range(len(self.columns)) if not self.is_drawn(column)]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Named series of points: (x, y, low, high) on lines, or (x, y, weight) in a scatter."""
+
+    title: str
+    x: str
+    y: str
+    series: Mapping[str, Sequence[Sequence[float]]]
+    ticks: Mapping[float, str]
+    lines: bool = True
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Sequence[Sequence[float | None]]
+
+
+Block = Table | Plot | Heatmap | Text
+
+
+@dataclass(frozen=True)
+class Report:
+    """`data` is the JSON form and `rows` the CSV form. `details` are the further blocks that a page has room for."""
+
+    title: str
+    blocks: Sequence[Block]
+    data: Any
+    rows: Sequence[Mapping[str, Any]]
+    details: Sequence[Block] = field(default=())
+
+
+def as_text(entry: Entry) -> Text:
+    return entry if isinstance(entry, Text) else Text(entry if isinstance(entry, str) else "")
+
+
+def printable(text: str) -> str:
+    """One line, with anything that could drive a terminal or reorder text spelt out."""
+    return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
+
+
+def number(value: float | None, form: str = ".3f", tone: Tone = "") -> Text:
+    if value is None or math.isnan(value):
+        return Text(NONE, "dim")
+    return Text(format(value, form), tone, value)
+
+
+def span(bounds: Sequence[float] | None, form: str = ".3f") -> Text:
+    if not bounds or any(bound is None or math.isnan(bound) for bound in bounds):
+        return Text("")
+    return Text((" to " if "+" in form else "–").join(format(bound, form) for bound in bounds), "dim", bounds[0])
+
+
+def p_value(value: float | None) -> Text:
+    return Text("<0.001", "", value) if value is not None and value < 0.001 else number(value)
+
+
+def stars(p: float | None) -> str:
+    return "" if p is None else "*" * sum(p < level for level in (0.05, 0.01, 0.001))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def confusion_table(title: str, systems: Mapping[str, Mapping[str, int]], caption: str = "") -> Table:
+    rows: list[list[Entry]] = []
+    for name, counts in systems.items():
+        rows.append([name, "hate", number(counts["tp"], ","), number(counts["fn"], ",")])
+        rows.append([Text(name, "dim"), "other", number(counts["fp"], ","), number(counts["tn"], ",")])
+    return Table(title, caption, ["system", "label", ">predicted hate", ">predicted other"], rows, keys=2)
+
+
+def dropped_notes(dropped: Mapping[str, Mapping[str, int]], verb: str = "Dropped") -> list[str]:
+    told = [
+        f"{sum(counts.values()):,} ({reason}: {', '.join(f'{count:,} {kind}' for kind, count in counts.items() if count)})"
+        for reason, counts in dropped.items()
+    ]
+    return [f"{verb}: {'; '.join(told)}."] if told else []
+
+
+def titled(name: str, language: str = "und", synthetic: bool = False) -> str:
+    marks = [mark for mark in (language != "und" and language, synthetic and "synthetic") if mark]
+    return f"{name} ({', '.join(marks)})" if marks else name

@@ -1,0 +1,68 @@
+"""A report as booktabs tables, to `\\input` into a paper."""
+
+import re
+
+from hsbench.reports.document import Entry, Report, Table, Text, as_text, printable
+
+_ESCAPES = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': "''",
+    # After the end of a row, these would be read as its options.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "--": "-{}-",
+    "–": "--",
+    "×": r"$\times$",
+    "…": r"\dots{}",
+}
+_SIGNED = re.compile(r"([-+]?\d[\d.,]*)(\**) *")
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"--|.", lambda sign: _ESCAPES.get(sign[0], sign[0]), printable(text))
+
+
+def _cell(entry: Entry) -> str:
+    text = as_text(entry)
+    written = _escape(text.value.strip())
+    if text.number is not None and (figure := _SIGNED.fullmatch(text.value)):
+        written = figure[1].replace("-", "$-$") + (rf"\rlap{{$^{{{figure[2]}}}$}}" if figure[2] else "")
+    return rf"\textbf{{{written}}}" if text.tone == "best" else written
+
+
+def _table(table: Table) -> str:
+    columns = table.written
+    caption = " ".join(part.removesuffix(".") + "." for part in (table.title, table.caption, table.legend) if part)
+    lines = [
+        r"\begin{table}[htbp]",
+        r"\centering\small",
+        rf"\caption{{{_escape(caption)}}}",
+        rf"\begin{{tabular}}{{{''.join('r' if table.is_numeric(column) else 'l' for column in columns)}}}",
+        r"\toprule",
+        " & ".join(_escape(table.headings[column]) for column in columns) + r" \\",
+        r"\midrule",
+        *(" & ".join(_cell(row[column]) for column in columns) + r" \\" for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        *(rf"\par\smallskip{{\footnotesize {_escape(note)}\par}}" for note in table.notes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines)
+
+
+def render(report: Report) -> str:
+    parts = [r"% Needs \usepackage{booktabs}."]
+    for block in report.blocks:
+        if isinstance(block, Table) and block.rows:
+            parts.append(_table(block))
+        elif isinstance(block, Table | Text):
+            lines = [block.value] if isinstance(block, Text) else [block.title, *block.notes]
+            parts.append("\n".join(f"% {printable(line)}" for line in lines))
+    return "\n\n".join(parts) + "\n"

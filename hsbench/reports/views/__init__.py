@@ -1,0 +1,1 @@
+"""One module a command, each turning its results into a `Report`."""

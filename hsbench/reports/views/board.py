@@ -1,0 +1,206 @@
+"""The leaderboard."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from hsbench.reports import document as doc
+from hsbench.reports.document import Bar, Block, Entry, Report, Table, Text
+from hsbench.reports.views import overview
+from hsbench.reports.views.overview import Record, results_of, title_of
+from hsbench.stats.significance import FEW_GROUPS
+
+REAL_DATA = "hsbench run -d fortuna -d ross -f char-tfidf -f word-tfidf"
+_TONES: dict[str, doc.Tone] = {"best": "best", "tied": "", "worse": "dim", "inconclusive": "warn"}
+_GROUPING = {"author": "authors kept apart", "text": "equal texts kept apart", "none": "random rows"}
+_NOT_IN_CSV = ("metrics", "confusion", "fold_scores", "tuned", "notes")
+
+
+def view(record: Record) -> Report:
+    """`record` is the content of run.json."""
+    blocks: list[Block] = []
+    details: list[Block] = list(overview.gains(record))
+    told: set[str] = set()
+    for protocol in record["protocols"]:
+        results = results_of(record, protocol)
+        blocks.append(_ranking(record, protocol, results, told))
+        blocks += [*_tuned(record, protocol, results), *overview.curve(record, protocol)]
+        ran = {f"{result['features']}, {result['model']}": result["confusion"] for result in _ranked(results)}
+        summed = "Summed over repeats." if record["options"]["repeats"] > 1 else ""
+        details += (
+            [doc.confusion_table(f"Confusion matrices: {title_of(record, protocol)}", ran, summed)] if ran else []
+        )
+    blocks += [*overview.matrix(record), Text(_legend(record), "dim")]
+    if all(dataset["synthetic"] for dataset in record["datasets"]):
+        blocks += [
+            Text("These posts are synthetic, and say nothing about hate speech. For real data:", "warn"),
+            Text(REAL_DATA),
+        ]
+    cited = [[each["name"], each["citation"], each["licence"]] for each in record["datasets"] if each["citation"]]
+    details += (
+        [Table("Datasets", "Cite those that you use.", ["dataset", "citation", "licence"], cited)] if cited else []
+    )
+    return Report("hsbench leaderboard", blocks, record, flat_results(record), details)
+
+
+def flat_results(record: Record) -> list[dict[str, Any]]:
+    synthetic = {dataset["name"]: dataset["synthetic"] for dataset in record["datasets"]}
+    return [
+        {
+            **{key: value for key, value in result.items() if key not in _NOT_IN_CSV},
+            "metric": record["options"]["metric"],
+            **(result["metrics"] or {}),
+            "synthetic": synthetic[result["dataset"]],
+        }
+        for result in record["results"]
+    ]
+
+
+def _ranked(results: Sequence[Record]) -> list[Record]:
+    ran = [result for result in results if result["status"] == "ok"]
+    return sorted(ran, key=lambda result: (-result["score"], result["standing"] != "best"))
+
+
+def _legend(record: Record) -> str:
+    return (
+        "Gain is over the baseline features under the same model. Stars: Holm-adjusted p < .05, .01, .001, the larger of "
+        f"a paired bootstrap and a permutation test ({record['options']['resamples']:,} resamples of authors, or of "
+        "distinct texts where none are known). Standing is against the best row, by the same test."
+    )
+
+
+def _split(options: Record, protocol: Record) -> str:
+    how = {
+        "cv": f"{protocol['folds']}-fold cross-validation, {_GROUPING[protocol['grouped_by']]}",
+        "holdout": f"{options['test_size']:.0%} holdout, {_GROUPING[protocol['grouped_by']]}",
+        "official": "the official split",
+        "transfer": "tested on all posts"
+        + ("" if protocol["grouped_by"] == "none" else ", overlap left out of training"),
+    }[protocol["split"]]
+    size = max(options["train_sizes"])
+    more = (options["repeats"] > 1 and f"{options['repeats']} repeats", size < 1 and f"{size:.0%} of the training rows")
+    return ", ".join(filter(None, (how, *more)))
+
+
+def _ranking(record: Record, protocol: Record, results: Sequence[Record], told: set[str]) -> Table:
+    options, dataset = record["options"], overview.dataset_of(record, protocol["dataset"])
+    rows: list[list[Entry]] = []
+    for rank, result in enumerate(_ranked(results), 1):
+        tone: doc.Tone = "best" if result["standing"] == "best" else ""
+        stars = doc.stars(result["p_adjusted"])
+        gain = Text("baseline" if result["baseline"] == result["features"] else doc.NONE, "dim")
+        if result["delta"] is not None:
+            shade: doc.Tone = "" if not stars else "good" if result["delta"] > 0 else "bad"
+            gain = Text(f"{result['delta']:+.3f}{stars:<3}", shade, result["delta"])
+        low, high = (result["score"] if end is None else end for end in result["ci"])
+        bar = Bar(f"{result['features']}, {result['model']}", low, result["score"], high)
+        names = [doc.number(rank, "d", "dim"), Text(result["features"], tone), Text(result["model"], tone)]
+        figures = [doc.number(result["score"], tone=tone), doc.span(result["ci"]), bar, gain]
+        rows.append([*names, *figures, Text(result["standing"], _TONES[result["standing"]])])
+    if rows:
+        rows.append(
+            ["", Text("majority class", "dim"), "", doc.number(protocol["majority"], tone="dim"), "", "", "", ""]
+        )
+    authors = f", {doc.counted(dataset['groups'], 'author')}" if dataset["resampled_by"] == "author" else ""
+    return Table(
+        f"{title_of(record, protocol)}: {doc.counted(dataset['rows'], 'post')}, {dataset['positives']:,} hateful{authors}",
+        f"{options['metric']}, {_split(options, protocol)}",
+        [">#", "features", "model", ">score", ">95% CI", "", ">gain", "standing"],
+        rows,
+        [
+            *_problems(results, options),
+            *_warnings(record, protocol, results),
+            *_provenance(record, protocol, results, told),
+        ],
+        keys=3,
+        mark=("majority class", protocol["majority"]),
+        legend=_legend(record) + " The best row is in bold.",
+    )
+
+
+def _problems(results: Sequence[Record], options: Record) -> Iterator[str]:
+    reasons: dict[tuple[str, str], dict[str, list[str]]] = {}
+    for result in results:
+        if result["status"] != "ok":
+            reasons.setdefault((result["status"], result["reason"]), {}).setdefault(result["features"], []).append(
+                result["model"]
+            )
+    for (status, reason), cells in reasons.items():
+        names = (
+            name if len(models) == len(options["models"]) else f"{name} with {'/'.join(models)}"
+            for name, models in cells.items()
+        )
+        yield f"{status.capitalize()} {', '.join(names)}: {reason.removesuffix('.')}."
+
+
+def _warnings(record: Record, protocol: Record, results: Sequence[Record]) -> Iterator[str]:
+    dataset = overview.dataset_of(record, protocol["dataset"])
+    by_author = dataset["resampled_by"] == "author"
+    if protocol["effective_groups"] < FEW_GROUPS:
+        yield (
+            f"This rests on about {protocol['effective_groups']:.0f} effective {'authors' if by_author else 'texts'}: too "
+            f"few independent {'authors' if by_author else 'posts'} to tell close scores apart, so ties are inconclusive."
+            + (" Try --max-per-author 50." if by_author else "")
+        )
+    if few := dataset["authors_of_most_hate"]:
+        name = (dataset["source"] or {}).get("name", "FILE")
+        yield f"{doc.counted(few, 'author')} wrote most of the hate: see `hsbench audit {name}`."
+    if by_author and protocol["grouped_by"] != "author" and protocol["split"] != "transfer":
+        yield "An author may be on both sides of this split, which can inflate every score."
+    first = record["options"]["baseline"] or record["options"]["features"][0]
+    if (used := next((result["baseline"] for result in results if result["baseline"]), None)) not in (first, None):
+        yield f"The baseline here is {used}, since {first} did not run."
+
+
+def _provenance(record: Record, protocol: Record, results: Sequence[Record], told: set[str]) -> Iterator[str]:
+    for name in dict.fromkeys((protocol["dataset"], protocol["trained_on"])):
+        if name not in told:
+            told.add(name)
+            dataset, prefix = overview.dataset_of(record, name), "" if name == protocol["dataset"] else f"{name}: "
+            yield from (prefix + note for note in [*dataset["notes"], *doc.dropped_notes(dataset["dropped"])])
+            if dataset["inferred"]:
+                yield f"{prefix}Inferred by a program, and so noisy: {', '.join(dataset['inferred'])}."
+    left_out: dict[str, Counter[str]] = {}
+    size = max(record["options"]["train_sizes"])
+    for fold in overview.dataset_of(record, protocol["dataset"])["folds"]:
+        for reason, counts in (
+            fold["left_out"].items()
+            if (fold["trained_on"], fold["train_size"]) == (protocol["trained_on"], size)
+            else ()
+        ):
+            left_out.setdefault(reason, Counter()).update(counts)
+    yield from doc.dropped_notes(
+        left_out, "Left out of training" + (", summed over folds" if protocol["folds"] > 1 else "")
+    )
+    noted: dict[str, dict[str, None]] = {}
+    for result in results:
+        for note in result["notes"]:
+            noted.setdefault(note, {})[result["features"]] = None
+    yield from (f"{', '.join(names)}: {note}" for note, names in noted.items())
+
+
+def _tuned(record: Record, protocol: Record, results: Sequence[Record]) -> list[Table]:
+    rows = [
+        [result["features"], result["model"], _chosen(result["tuned"])]
+        for result in _ranked(results)
+        if result["tuned"]
+    ]
+    caption = "Chosen inside each training part; in brackets, in how many folds."
+    return (
+        [Table(f"Tuned on {title_of(record, protocol)}", caption, ["features", "model", "chosen"], rows, keys=2)]
+        if rows
+        else []
+    )
+
+
+def _chosen(folds: Sequence[Mapping[str, Any]]) -> str:
+    told = [
+        f"{name}="
+        + ", ".join(f"{value} ({count})" for value, count in Counter(fold[name] for fold in folds).most_common())
+        for name in folds[0]
+        if name != "threshold"
+    ]
+    thresholds = [fold["threshold"] for fold in folds]
+    return "; ".join(
+        [*told, "threshold " + " to ".join(dict.fromkeys(f"{each(thresholds):+.2f}" for each in (min, max)))]
+    )

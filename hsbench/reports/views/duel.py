@@ -1,0 +1,55 @@
+"""Two systems head to head."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hsbench.reports import document as doc
+from hsbench.reports.document import Bar, Entry, Report, Table, Text
+
+
+def view(found: Mapping[str, Any]) -> Report:
+    sides = {"A": found["a"], "B": found["b"]}
+    scores: list[list[Entry]] = [
+        [
+            side,
+            each["name"],
+            doc.number(each["score"]),
+            doc.span(each["ci"]),
+            Bar(side, each["ci"][0], each["score"], each["ci"][1]),
+        ]
+        for side, each in sides.items()
+    ]
+    unit = "authors" if found["resampled_by"] == "author" else "distinct texts"
+    tests = [doc.p_value(found[key]) for key in ("p_bootstrap", "p_permutation", "p_value")]
+    blocks = [
+        Table(
+            doc.titled(found["dataset"], synthetic=found["synthetic"]),
+            found["metric"],
+            ["", "system", ">score", ">95% CI", ""],
+            scores,
+            keys=2,
+        ),
+        Table(
+            "Difference",
+            f"Resampling and swapping {unit}; p is the larger of the two tests, not adjusted for other comparisons.",
+            [">A - B", ">95% CI", ">p, bootstrap", ">p, permutation", ">p"],
+            [[doc.number(found["delta"], "+.3f"), doc.span(found["delta_ci"], "+.3f"), *tests]],
+        ),
+        doc.confusion_table("Confusion matrices", {side: each["confusion"] for side, each in sides.items()}),
+        _verdict(found),
+    ]
+    row = {key: value["name"] if key in ("a", "b") else value for key, value in found.items()}
+    return Report(
+        "hsbench comparison", blocks, found, [{**row, "score_a": found["a"]["score"], "score_b": found["b"]["score"]}]
+    )
+
+
+def _verdict(found: Mapping[str, Any]) -> Text:
+    if found["winner"]:
+        return Text(
+            f"The winner is {found['winner']}: its {found['metric']} is better by {abs(found['delta']):.3f}.", "best"
+        )
+    if found["inconclusive"]:
+        few = f"about {found['effective_groups']:.0f} effective authors are too few to tell. Try --max-per-author 50."
+        return Text(f"There is no winner, and the test is inconclusive: {few}", "warn")
+    return Text("There is no winner: the difference is not significant at the 5% level.")

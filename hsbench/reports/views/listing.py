@@ -1,0 +1,109 @@
+"""What is installed, and whether each part is ready."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hsbench.registry import Entry, Plugin, Registry
+from hsbench.reports import document as doc
+from hsbench.reports.document import Block, Report, Table, Text
+
+KINDS = ("datasets", "features", "models", "plugins")
+_CARD = ("language", "synthetic", "test_only", "licence", "citation", "label", "faults")
+_NOTES = {
+    "datasets": "Every dataset also takes positive= and as=. `hsbench describe NAME` shows its card. Your own file: -d FILE.",
+    "features": "Join features with +, and set parameters as in char-tfidf:n=1-4+network:only=followers.",
+}
+
+
+def view(registry: Registry, kinds: Sequence[str]) -> Report:
+    data = {
+        kind: list(map(_plugin, registry.plugins))
+        if kind == "plugins"
+        else [_component(each, registry) for each in registry.entries(kind[:-1])]
+        for kind in kinds
+    }
+    blocks: list[Block] = []
+    for kind, items in data.items():
+        rows: list[list[doc.Entry]] = [
+            [
+                each["name"],
+                Text(each["status"], "good" if each["ready"] else "warn"),
+                Text(each["origin"], "dim"),
+                _about(each),
+            ]
+            for each in items
+        ]
+        blocks.append(
+            Table(
+                kind.capitalize(),
+                "",
+                ["name", "status", "origin", "about"],
+                rows,
+                [_NOTES[kind]] if kind in _NOTES else [],
+            )
+        )
+    if "plugins" not in kinds:
+        blocks += [
+            Text(f"Plugin {each.name} did not load: {each.problem}", "warn")
+            for each in registry.plugins
+            if each.problem
+        ]
+    return Report(
+        "hsbench components",
+        blocks,
+        data,
+        [{"kind": kind[:-1], **each} for kind, items in data.items() for each in items],
+    )
+
+
+def _about(item: dict[str, Any]) -> str:
+    marks = [
+        item.get("language", "und") != "und" and item["language"],
+        item.get("synthetic") and "synthetic",
+        item.get("test_only") and "test only",
+    ]
+    parts = (
+        any(marks) and f"({', '.join(filter(None, marks))})",
+        item["summary"],
+        item.get("problem"),
+        item.get("needs") and f"Needs {', '.join(item['needs'])}.",
+        " ".join(item.get("parameters", ())),
+    )
+    return " ".join(filter(None, parts))
+
+
+def _plugin(plugin: Plugin) -> dict[str, Any]:
+    state = {"ready": not plugin.problem, "status": "broken" if plugin.problem else "ready", "problem": plugin.problem}
+    return {"name": plugin.name, "origin": plugin.origin, **state, "summary": ", ".join(plugin.provides)}
+
+
+def _component(entry: Entry, registry: Registry) -> dict[str, Any]:
+    component = entry.component
+    status, problem = _status(entry, registry)
+    item = {
+        "name": component.name,
+        "origin": entry.plugin.origin,
+        "ready": status == "ready",
+        "status": status,
+        "problem": problem,
+    }
+    item |= {"summary": entry.summary, "parameters": list(map(str, entry.parameters))}
+    if entry.kind == "dataset":
+        return item | {key: getattr(component, key) for key in _CARD}
+    if entry.kind == "feature" and not callable(component.needs):
+        item["needs"] = [component.needs] if isinstance(component.needs, str) else list(component.needs)
+    return item
+
+
+def _status(entry: Entry, registry: Registry) -> tuple[str, str]:
+    component = entry.component
+    if sum(each.component.name == component.name for each in registry.entries(entry.kind)) > 1:
+        return "conflict", "Another plugin claims this name."
+    if entry.lacks:
+        return "not ready", f"It {entry.lacks}."
+    if entry.kind == "dataset":
+        if entry.lacks_own_data:
+            return "bring data", f"Needs {component.bring}."
+        if entry.lacks_download:
+            return "to fetch", ""
+    return "ready", ""

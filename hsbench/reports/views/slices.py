@@ -1,0 +1,63 @@
+"""Cells sliced by a column."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hsbench.analysis.slices import RATES, TINY_GROUPS, TINY_POSTS
+from hsbench.records import Cell
+from hsbench.reports import document as doc
+from hsbench.reports.document import Block, Entry, Report, Table, Text
+
+
+def view(found: Sequence[Mapping[str, Any]], notes: Sequence[str], more: bool) -> Report:
+    blocks: list[Block] = [_table(each) for each in found]
+    blocks += [Text(note, "dim") for note in notes]
+    if more:
+        blocks.append(
+            Text("This shows the best cell of each dataset. --cell picks others, and JSON and CSV hold all.", "dim")
+        )
+    rows = [
+        {**Cell.of(each)._asdict(), "by": each["by"], "metric": each["metric"], **group}
+        for each in found
+        for group in each["groups"]
+    ]
+    return Report("hsbench slices", blocks, {"slices": found}, rows)
+
+
+def _table(found: Mapping[str, Any]) -> Table:
+    metric, groups = found["metric"], found["groups"]
+    names = dict(zip(RATES, (metric, "false-positive rate", "recall"), strict=True))
+    # In a slice of one class, the other two rates are the accuracy again.
+    mixed = any(0 < group["positives"] < group["size"] for group in groups)
+    rates = RATES if mixed else RATES[:1]
+    rows: list[list[Entry]] = [
+        [
+            Text(group["group"] + " (tiny)" * group["tiny"], "dim" if group["tiny"] else ""),
+            doc.number(group["size"], ","),
+            doc.number(group["positives"], ","),
+            *(
+                entry
+                for rate in rates
+                for entry in (doc.number(group[rate], ".2f" if mixed else ".3f"), doc.span(group[f"{rate}_ci"], ".2f"))
+            ),
+        ]
+        for group in groups
+    ]
+    notes = [
+        f"Largest gap in {names[rate]}: {gap['gap']:.3f}, from {gap['lowest']} up to {gap['highest']}."
+        for rate in rates
+        if (gap := found["gaps"][rate])
+    ]
+    if any(group["tiny"] for group in groups):
+        notes.append(f"Tiny: under {TINY_POSTS} posts or {TINY_GROUPS} effective authors; left out of the gaps.")
+    if found["inferred"]:
+        notes.append(f"{found['by'].capitalize()} was inferred by a program, and is noisy.")
+    headings = {**names, "false_positive_rate": "FPR"}
+    columns = [
+        found["by"].lstrip(">"),
+        ">posts",
+        ">hate",
+        *(name for rate in rates for name in (f">{headings[rate]}", ">95% CI")),
+    ]
+    title = f"{doc.titled(str(Cell.of(found)), synthetic=found['synthetic'])} by {found['by']}"
+    return Table(title, f"{metric}, worst first" + "; FPR is the false-positive rate" * mixed, columns, rows, notes)

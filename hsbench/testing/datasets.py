@@ -1,0 +1,34 @@
+"""The checks of a dataset."""
+
+from collections.abc import Callable
+
+from hsbench import splits
+from hsbench.data import loading
+from hsbench.data.posts import hash_columns
+from hsbench.errors import Skip
+from hsbench.registry import Entry, Registry
+from hsbench.specs import Spec
+from hsbench.testing.estimators import expect
+
+
+def checks(entry: Entry, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
+    asked = loading.request(spec, registry)
+    # A check downloads nothing.
+    if entry.lacks_download:
+        raise Skip(f"it has not been fetched; run `hsbench fetch {spec.name}`")
+    if entry.lacks_own_data and not spec.options:
+        raise Skip(f"it needs {entry.component.bring}")
+    posts = loading.load(asked)
+
+    def both_classes() -> None:
+        expect(not splits.missing_class(posts.labels), "its posts are all of one class")
+
+    def repeatable() -> None:
+        again = loading.load(asked).table
+        expect(hash_columns(again, again) == hash_columns(posts.table, posts.table), "two loads give different tables")
+
+    def language() -> None:
+        code = posts.card.language
+        expect(code.isalpha() and code.islower() and len(code) in (2, 3), f"'{code}' is not an ISO 639 code such as en")
+
+    return {"table": both_classes, "same-twice": repeatable, "language": language}

@@ -1,0 +1,207 @@
+"""The checks of a feature and of a model."""
+
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from hsbench.context import Context
+from hsbench.engine import fitting, grid, preparing
+from hsbench.registry import Entry, Registry
+from hsbench.specs import Spec
+from hsbench.testing.sample import sample_posts
+
+_TRAIN = np.arange(100)
+_CLOSE = {"rtol": 1e-3, "atol": 1e-4, "equal_nan": True}
+
+
+def checks(entry: Entry, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
+    subject = (_Feature if entry.kind == "feature" else _Model)(entry, spec, registry)
+    return subject.checks()
+
+
+def expect(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise AssertionError(otherwise)
+
+
+def _dense(output: Any) -> np.ndarray:
+    values = np.asarray(output.toarray() if sparse.issparse(output) else output, float)
+    return values[:, None] if values.ndim == 1 else values
+
+
+def _alike(one: np.ndarray, other: np.ndarray) -> bool:
+    return one.shape == other.shape and np.allclose(one, other, **_CLOSE)  # type: ignore[arg-type]
+
+
+class _Subject:
+    """A component, and the rows to try it on. The first hundred rows of any input are for training."""
+
+    def __init__(self, entry: Entry, spec: Spec, registry: Registry) -> None:
+        self.registry, self.choice = registry, registry.choose(entry.kind, spec)
+        self.component, self.ctx = entry.component, Context(0, "en")
+        registry.build(self.choice, self.ctx)
+
+    def checks(self) -> dict[str, Callable[[], None]]:
+        return {
+            "row-counts": self.row_counts,
+            "finite-values": self.finite,
+            "same-seed": self.same_seed,
+            "input-untouched": self.untouched,
+            "batch-independent": self.independent,
+            "sends-to-worker": self.sendable,
+        }
+
+    def output(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """The output for the test rows, or for those of them that are given."""
+        raise NotImplementedError
+
+    def untouched(self) -> None:
+        raise NotImplementedError
+
+    def sendable(self) -> None:
+        raise NotImplementedError
+
+    def row_counts(self) -> None:
+        for rows in (np.arange(100, 120), np.arange(100, 101)):
+            found = len(self.output(rows))
+            expect(found == len(rows), f"it returned {found} rows for {len(rows)}")
+
+    def finite(self) -> None:
+        expect(np.isfinite(self.output()).all(), "it returned NaN or infinite values")
+
+    def same_seed(self) -> None:
+        first, second = self.output(), self.output()
+        expect(np.array_equal(first, second, equal_nan=True), "two fits under one seed differ; pass ctx.seed on")
+
+    def independent(self) -> None:
+        together = self.output()
+        for rows in ([100], [107], [119, 103, 111]):
+            alone = self.output(np.array(rows))
+            expect(
+                _alike(alone, together[np.array(rows) - 100]),
+                "a row's output depends on the other test rows; learn in fit alone",
+            )
+
+
+class _Feature(_Subject):
+    def __init__(self, entry: Entry, spec: Spec, registry: Registry) -> None:
+        super().__init__(entry, spec, registry)
+        self.posts = sample_posts(extra=grid.needs(self.choice, registry))
+        self.columns = grid.given_columns(self.choice, registry, list(self.posts))
+
+    def checks(self) -> dict[str, Callable[[], None]]:
+        more = {"empty-text": self.empty_text, "missing-values": self.missing_values, "unseen-authors": self.unseen}
+        return {**super().checks(), **more}
+
+    def prepared(self, posts: pd.DataFrame) -> Any:
+        if self.component.prepare:
+            return preparing.call_prepare(self.choice, self.registry, posts[self.columns], self.ctx)
+        return posts[self.columns]
+
+    def through(self, posts: pd.DataFrame, prepared: Any = None) -> np.ndarray:
+        prepared = self.prepared(posts) if prepared is None else prepared
+        transformer = self.registry.build(self.choice, self.ctx)
+        trained = fitting.fit_transform(
+            transformer, preparing.take(prepared, _TRAIN), posts["label"].to_numpy()[_TRAIN]
+        )
+        found, tested = (
+            _dense(trained),
+            _dense(transformer.transform(preparing.take(prepared, np.arange(100, len(posts))))),
+        )
+        expect(len(found) == len(_TRAIN), f"it returned {len(found)} rows for {len(_TRAIN)}")
+        expect(found.shape[1] == tested.shape[1], "training and test rows get different numbers of columns")
+        return tested
+
+    def output(self, rows: np.ndarray | None = None) -> np.ndarray:
+        return self.through(self.posts if rows is None else preparing.take(self.posts, np.r_[_TRAIN, rows]))
+
+    def untouched(self) -> None:
+        given = self.posts[self.columns].copy()
+        if self.component.prepare:
+            before = given.copy()
+            prepared = preparing.call_prepare(self.choice, self.registry, given, self.ctx)
+            expect(given.equals(before), "prepare changed the table that it was given")
+            given = preparing.take(prepared, np.arange(len(self.posts)))
+        before = pickle.loads(pickle.dumps(given))
+        transformer = self.registry.build(self.choice, self.ctx)
+        fitting.fit_transform(transformer, given, self.posts["label"].to_numpy())
+        transformer.transform(given)
+        expect(_equal(given, before), "the transformer changed the rows that it was given")
+
+    def sendable(self) -> None:
+        # A worker builds its own transformer, so only parameters and prepared rows travel.
+        prepared = pickle.loads(pickle.dumps((self.choice, self.prepared(self.posts))))[1]
+        expect(
+            _alike(self.through(self.posts, prepared), self.output()), "its output changes once its input is pickled"
+        )
+
+    def _copes(self, change: Callable[[pd.DataFrame], pd.DataFrame], rows: list[int], what: str) -> None:
+        posts = self.posts.copy()
+        posts.loc[rows] = change(posts.loc[rows])
+        output = self.through(posts)
+        expect(len(output) == 20 and np.isfinite(output).all(), f"{what} must give a row of finite values")
+
+    def empty_text(self) -> None:
+        self._copes(lambda rows: rows.assign(text=["", "@friend", "", " "]), [3, 4, 105, 106], "empty text")
+
+    def missing_values(self) -> None:
+        kept = self.posts.columns.isin(["id", "text", "label"])
+        self._copes(lambda rows: rows.where(np.tile(kept, (len(rows), 1))), [3, 4, 105, 106], "a missing value")
+
+    def unseen(self) -> None:
+        strange = dict.fromkeys(("author", "name", "handle", "bio", "gender", "location"), "never seen")
+        self._copes(
+            lambda rows: rows.assign(**strange, text="wholly unfamiliar 言葉"), [105, 106], "an unseen author or word"
+        )
+
+
+def _equal(one: Any, other: Any) -> bool:
+    if isinstance(one, pd.DataFrame | pd.Series):
+        return bool(one.equals(other))
+    if sparse.issparse(one):
+        return not (one != other).nnz
+    if isinstance(one, np.ndarray):
+        return pd.DataFrame(one.ravel()).equals(pd.DataFrame(other.ravel()))
+    if hasattr(one, "__dict__"):
+        return all(_equal(value, vars(other)[name]) for name, value in vars(one).items() if name in vars(other))
+    return pickle.dumps(one) == pickle.dumps(other) or bool(one == other)
+
+
+class _Model(_Subject):
+    def __init__(self, entry: Entry, spec: Spec, registry: Registry) -> None:
+        super().__init__(entry, spec, registry)
+        rng = np.random.default_rng(0)
+        self.labels = np.arange(120) % 2
+        self.matrix = rng.random((120, 12)) * (
+            rng.random((120, 12)) < 0.3 + 0.4 * np.equal.outer(self.labels, np.arange(12) % 2)
+        )
+
+    def checks(self) -> dict[str, Callable[[], None]]:
+        return {**super().checks(), "empty-rows": self.empty_rows, "dense-input": self.dense}
+
+    def through(self, train: Any, test: Any) -> np.ndarray:
+        classifier = self.registry.build(self.choice, self.ctx)
+        classifier.fit(train, self.labels[_TRAIN])
+        return np.column_stack(fitting.answers(classifier, test))
+
+    def output(self, rows: np.ndarray | None = None) -> np.ndarray:
+        test = self.matrix[100:] if rows is None else self.matrix[rows]
+        return self.through(sparse.csr_matrix(self.matrix[_TRAIN]), sparse.csr_matrix(test))
+
+    def untouched(self) -> None:
+        given = sparse.csr_matrix(self.matrix[_TRAIN]), sparse.csr_matrix(self.matrix[100:])
+        self.through(*given)
+        expect(np.array_equal(sparse.vstack(given).toarray(), self.matrix), "it changed the matrix that it was given")
+
+    def sendable(self) -> None:
+        pickle.dumps(self.choice)
+
+    def empty_rows(self) -> None:
+        self.through(sparse.csr_matrix(self.matrix[_TRAIN] * (_TRAIN > 3)[:, None]), sparse.csr_matrix((2, 12)))
+
+    def dense(self) -> None:
+        self.through(self.matrix[_TRAIN].copy(), self.matrix[100:].copy())
