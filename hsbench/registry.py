@@ -38,7 +38,7 @@ class PluginFile:
         return cls(str(path), decode_source(path.read_bytes()))
 
     def load(self) -> ModuleType:
-        name = f"hsbench_file_{hashlib.sha256(self.source.encode()).hexdigest()[:16]}"
+        name = f"hsbench_file_{hashlib.sha256((self.path + self.source).encode()).hexdigest()[:16]}"
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = self.path

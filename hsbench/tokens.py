@@ -1,11 +1,13 @@
 """Many tokenised posts as flat arrays."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from hsbench import text
 
@@ -19,11 +21,16 @@ class Tokens:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, cleaned: Iterable[str], split: Callable[[str], list[str]] = text.words) -> "Tokens":
+    def of(cls, cleaned: Sequence[str], split: Callable[[str], list[str]] = text.words) -> "Tokens":
         """Tokenise cleaned posts. `words` is sorted, so the order of two ids does not depend on other posts."""
-        posts = [split(post) for post in cleaned]
-        ids, words = pd.factorize(np.fromiter(chain.from_iterable(posts), object))
-        return cls.sorted(words, ids, offsets(np.fromiter(map(len, posts), np.int64, len(posts))))
+        posts = pc.split_pattern(pa.array(cleaned, pa.large_string()), " ")
+        pieces = posts.flatten().dictionary_encode()
+        # Each distinct piece between two spaces is split once.
+        parts = [split(piece) for piece in pieces.dictionary.to_pylist()]
+        words = np.fromiter(chain.from_iterable(parts), object)
+        distinct = cls.sorted(words, np.arange(len(words)), offsets(np.fromiter(map(len, parts), np.int64, len(parts))))
+        every = distinct[pieces.indices.to_numpy()]
+        return cls(every.words, every.ids, every.starts[posts.offsets.to_numpy()])
 
     @classmethod
     def sorted(cls, words: np.ndarray, ids: np.ndarray, starts: np.ndarray) -> "Tokens":

@@ -28,7 +28,7 @@ def rows(
         raise Error(f"sep={separator} is not a separator.", f"Give one character, or one of {', '.join(_NAMED)}.")
     if quotes is False or (quotes is None and _is_unquoted(head, separator)):
         return ((number, _literal(line, separator)) for number, line in enumerate(chain(head, lines), 1))
-    sample = [cells for line in head if not grid.is_blank(cells := _alone(line, separator))]
+    sample = [cells for _, cells in _records(iter(head), separator, source, None) if not grid.is_blank(cells)]
     fits = None if quotes else grid.likeness(sample[1:])
     return _records(chain(head, lines), separator, source, fits)
 
@@ -73,7 +73,8 @@ def _is_unquoted(head: Sequence[str], separator: str) -> bool:
     try:
         deque(csv.reader(lines, delimiter=separator, strict=True), maxlen=0)
     except csv.Error:
-        return not lines[0].startswith('"')
+        spanning = any("\n" in "".join(cells) for _, cells in _records(iter(lines), separator, "", None))
+        return not spanning and not lines[0].startswith('"')
     return False
 
 

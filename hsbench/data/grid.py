@@ -38,10 +38,12 @@ def likeness(rows: Sequence[Sequence[str]]) -> Callable[[Sequence[str]], bool] |
     tests: list[tuple[int, Callable[[str], object]]] = []
     for index, column in enumerate(zip(*(row for row in rows if len(row) == width), strict=True)):
         values = [value for cell in column if (value := cell.strip().lower())]
+        usual = dict(Counter(values).most_common(min(12, len(values) // 2)))
+        # Nine in ten is enough: some of the rows may be pieces of a post.
         if values and sum(bool(_NUMBER.fullmatch(value)) for value in values) >= 0.9 * len(values):
             tests.append((index, _NUMBER.fullmatch))
-        elif values and len(set(values)) <= min(12, len(values) / 2):
-            tests.append((index, set(values).__contains__))
+        elif values and sum(usual.values()) >= 0.9 * len(values):
+            tests.append((index, usual.__contains__))
 
     def fits(cells: Sequence[str]) -> bool:
         if len(cells) != width:

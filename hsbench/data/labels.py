@@ -69,7 +69,7 @@ class Labelling:
             low, high = min(map(float, values)), max(map(float, values))
             hint = f"Say from which score a post is hate, as in {source}:threshold={(low + high) / 2:.2g}."
             raise Error(f"The labels of {source} are scores from {low:g} to {high:g}.", hint)
-        example = next((value for value, word in meant.items() if word in _HATE and not numeric), values[-1])
+        example = min(reversed(values), key=lambda value: (meant[value] in _NOT_HATE, meant[value] not in _HATE))
         hint = f"Say which are hate, as in {source}:positive={example[:25]}; / separates several."
         raise Error(f"It is not plain which labels of {source} mean hate. They are: {shown}.", hint)
 

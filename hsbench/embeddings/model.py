@@ -84,6 +84,7 @@ class Embedding:
 
         keyed = KeyedVectors(self.common.shape[1])
         keyed.add_vectors(self.words.tolist(), self.vectors(**group))
+        keyed.expandos["count"] = self.counts.copy()
         return keyed
 
     def only(self, wanted: Sequence[str]) -> "Embedding":

@@ -15,7 +15,7 @@ from hsbench.engine.tasks import Task
 from hsbench.errors import Error
 from hsbench.monitor import Monitor
 from hsbench.options import Options
-from hsbench.registry import Registry
+from hsbench.registry import Choice, Registry
 from hsbench.storage.cache import Cache
 
 # Light cells on fewer training rows than this, summed over fits, finish before workers could start.
@@ -40,10 +40,12 @@ def outcomes(
         protocol: Context(options.seed, protocol.source.card.language, protocol.source.card.numbered, monitor, cache)
         for protocol in pending
     }
-    # A factory that skips a cell imports nothing, so a run that is otherwise cached stays quick.
     for protocol, plans in pending.items():
         for plan in plans:
-            _try_factories(plan, registry, contexts[protocol])
+            # All that a cached run has left may be cells that their factories skip, and then it needs no worker.
+            # Otherwise light components are left to the workers, which spares this process their imports.
+            tried = [choice for choice in plan.system.choices if done or not registry.component(choice).light]
+            plan.problem = _problem_building(tried, registry, contexts[protocol])
     if not any(plan.problem is None for plans in pending.values() for plan in plans):
         return done
 
@@ -70,15 +72,16 @@ def _weight(task: Task) -> int:
     return len(task.fold.train) * len(task.systems)
 
 
-def _try_factories(plan: Plan, registry: Registry, ctx: Context) -> None:
-    """Build each component once, so that a bad parameter or a `Skip` shows before any work."""
+def _problem_building(choices: Sequence[Choice], registry: Registry, ctx: Context) -> Outcome | None:
+    """Build each component once, so that a bad parameter or a `Skip` shows before any costly work."""
     try:
-        for choice in plan.system.choices:
+        for choice in choices:
             registry.build(choice, ctx)
     except Error:
         raise
     except (Exception, SystemExit) as error:
-        plan.problem = Outcome.of_error(error)
+        return Outcome.of_error(error)
+    return None
 
 
 def _executor(

@@ -27,6 +27,10 @@ from hsbench.monitor import Monitor
 from hsbench.registry import PluginFile, Registry
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Fit after fit asks for the same large blocks, which glibc would hand back and fault in again each time.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**28), "MALLOC_TRIM_THRESHOLD_": str(2**29)}
+# loky would take a worker's data for a leak, and restart it.
+_KEEP_MEMORY |= {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**50)}
 _IDLE_SECONDS = 30
 _WORKER_BYTES = 400e6
 # A fold's matrix and the solver's copy of it, for each byte of counts, and for each row of a wide dense block.
@@ -47,7 +51,11 @@ class Workers:
 
     def _pool(self) -> Any:
         self._executor = loky.get_reusable_executor(
-            self._jobs, timeout=_IDLE_SECONDS, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD
+            self._jobs,
+            timeout=_IDLE_SECONDS,
+            initializer=_start,
+            initargs=(os.getpid(),),
+            env=_ONE_THREAD | _KEEP_MEMORY,
         )
         return self._executor
 

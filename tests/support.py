@@ -1,0 +1,47 @@
+from pathlib import Path
+from textwrap import dedent
+
+import numpy as np
+
+import hsbench
+from hsbench.data import loading
+from hsbench.registry import Registry
+
+ROOT = Path(__file__).parent.parent
+
+
+def load(spec):
+    return loading.load(loading.request(spec, Registry()))
+
+
+def quick(datasets, features="word-tfidf", models="lr", **options):
+    return hsbench.run(datasets, features, models, **{"resamples": 200, "jobs": 1, **options})
+
+
+def scores(board):
+    frame = board.to_frame()
+    assert (frame["status"] == "ok").all(), frame["reason"].tolist()
+    return frame["score"].tolist()
+
+
+def same_predictions(one, other):
+    first, second = (
+        each.sort_values(["dataset", "features", "model", "repeat", "id"])[["fold", "score", "prediction"]]
+        for each in (one, other)
+    )
+    return np.array_equal(first, second)
+
+
+def plugin(source, name="mine.py"):
+    """Write a one-file plugin. FEATURES, MODELS and DATASETS in it are registered."""
+    head = (
+        "import os, time, pathlib\nimport numpy as np\nimport hsbench\n"
+        "from sklearn.base import BaseEstimator, TransformerMixin\n"
+        "from sklearn.preprocessing import FunctionTransformer\n"
+    )
+    hooks = "".join(
+        f"\n@hsbench.hookimpl\ndef hsbench_{kind}():\n    return globals().get('{kind.upper()}', [])\n"
+        for kind in ("features", "models", "datasets")
+    )
+    Path(name).write_text(head + dedent(source) + hooks)
+    return name

@@ -1,0 +1,113 @@
+"""The published datasets, where HSBENCH_DATA_DIR holds them."""
+
+import numpy as np
+import pytest
+from support import load, quick, scores
+
+pytestmark = pytest.mark.usefixtures("real_data")
+
+# The rows and hateful rows of the published files.
+SIZES = {
+    "fortuna": (5668, 1228),
+    "fortuna:labels=binary": (5670, 1788),
+    "ross": (469, 154),
+    "ross:positive=both": (469, 54),
+    "davidson": (24783, 1430),
+    "germeval2018": (8541, 2890),
+    "tweeteval-hate": (12970, 5462),
+    "mayda": (10224, 2336),
+    "huang-en": (25363, 12168),
+    "huang-es": (4926, 1952),
+    "huang-it": (5778, 1129),
+    "huang-pl": (10919, 977),
+    "huang-pt": (1898, 385),
+    "hatecheck-en": (3728, 2563),
+    "hatecheck-de": (3645, 2550),
+    "hatecheck-pt": (3691, 2581),
+    "waseem-hovy": (16907, 5348),
+}
+
+
+@pytest.mark.parametrize("name", SIZES)
+def test_every_published_row_is_kept_or_counted(name):
+    posts = load(name)
+    lost = [sum(counts[kind] for counts in posts.dropped.values()) for kind in ("hate", "other")]
+    assert (len(posts.table) + sum(lost), posts.labels.sum() + lost[0]) == SIZES[name]
+
+
+def test_maydas_authors_and_counts_are_recovered():
+    table = load("mayda").table
+    assert table["author"].nunique() == 8346
+    assert table[["followers", "friends", "statuses", "favourites"]].notna().all(axis=None)
+
+
+def test_character_ngrams_reach_the_known_scores():
+    fortuna, ross = scores(quick(["fortuna", "ross"], "char-tfidf"))
+    assert fortuna >= 0.79
+    assert ross >= 0.65
+
+
+def test_waseem_hovy_falls_apart_under_the_defaults():
+    default = quick("waseem-hovy", ["char-tfidf", "word-tfidf"], resamples=2000)
+    assert scores(default)[0] < 0.62
+    assert sorted(default.to_frame()["standing"]) == ["best", "inconclusive"]
+    assert "hsbench audit waseem-hovy" in default.render()
+    assert scores(quick("waseem-hovy", "char-tfidf", max_per_author=50)) == pytest.approx([0.75], abs=0.02)
+
+
+def audit(cli, name):
+    done = cli("audit", name, "--format", "json", "--jobs", 1)
+    return done.code, {check["name"]: check for check in done.json["checks"]}
+
+
+def test_the_audit_finds_waseem_hovys_authors(cli):
+    code, checks = audit(cli, "waseem-hovy")
+    leakage = checks["author-leakage"]
+    assert (code, checks["author-concentration"]["status"], leakage["status"]) == (1, "fail", "fail")
+    found = [leakage[key] for key in ("random_split", "author_split", "author_only")]
+    assert found == pytest.approx([0.82, 0.56, 0.69], abs=0.03)
+
+
+def test_the_audit_passes_maydas_authors_and_finds_tweetevals_overlap(cli):
+    _, checks = audit(cli, "mayda")
+    assert checks["author-concentration"]["status"] == checks["author-leakage"]["status"] == "pass"
+    overlap = audit(cli, "tweeteval-hate")[1]["split-overlap"]
+    assert overlap["status"] == "fail"
+    assert overlap["rows"] >= 231
+    assert overlap["conflicting"] >= 90
+
+
+def test_a_test_suite_is_sliced_worst_first_and_never_trained_on(cli):
+    assert cli("run", "-d", "hatecheck-en").code == 2
+    assert (
+        cli("run", "-d", "davidson", "--test-on", "hatecheck-en", "-f", "word-tfidf", "-m", "svm", "--out", "run").code
+        == 0
+    )
+    for sliced in cli("report", "run", "--by", "functionality", "--by", "target_ident", "--format", "json").json[
+        "slices"
+    ]:
+        accuracies = [group["score"] for group in sliced["groups"]]
+        assert (sliced["metric"], sum(group["size"] for group in sliced["groups"])) == ("accuracy", 3728)
+        assert accuracies == sorted(accuracies)
+
+
+def test_the_recipe_reaches_its_scores():
+    recipe = "char-tfidf:nb=true+word-tfidf:nb=true", "svm"
+    means = np.mean([scores(quick(["fortuna", "ross"], *recipe, seed=seed)) for seed in range(5)], axis=0)
+    assert (means >= [0.81, 0.68]).all()
+    assert scores(quick("germeval2018", *recipe, split="official"))[0] >= 0.72
+
+
+@pytest.mark.parametrize("name", ["huang-es", "davidson"])
+def test_the_kernel_with_no_groups_scores_as_gensim_does(name):
+    gensim, kernel = scores(quick(name, ["word2vec", "demographic-embedding:by=none"], split="holdout"))
+    assert kernel == pytest.approx(gensim, abs=0.02)
+
+
+def test_unsvag2018_is_reproduced(cli):
+    rows = cli("reproduce", "unsvag2018", "--format", "json", "--resamples", 200).json["rows"]
+    measured = {(row["dataset"], row["row"]): row["measured"] for row in rows if row["table"] == 5}
+    assert measured["waseem-hovy", "n-grams"] == pytest.approx(0.83, abs=0.02)
+    assert measured["waseem-hovy", "n-grams + network"] == pytest.approx(0.84, abs=0.02)
+    assert measured["fortuna", "n-grams"] and measured["ross", "n-grams"]
+    assert measured["waseem-hovy", "n-grams + gender"] is None
