@@ -45,7 +45,7 @@ class Context:
         return downloads.fetch(remote, self.monitor)
 
     def read_table(self, path: str | Path, **layout: Any) -> pd.DataFrame:
-        """Any file that `-d` reads, with every cell as text. `layout` is `sep`, `header`, `quotes`, `sheet` or `encoding`."""
+        """Any file that `-d` reads, with every cell as text. `layout` is `sep`, `header` and the like."""
         source = Source.of(path)
         return Source(source.path, {**source.options, **layout}).raw()
 

@@ -58,7 +58,7 @@ class Options:
     def updated(self, changes: Mapping[str, Any], base: Path = Path(), where: str = "") -> "Options":
         """A copy with the changes checked and applied. Paths in them are relative to `base`."""
         kinds = {field.name: field.type for field in fields(self)}
-        checked = {}
+        checked: dict[str, Any] = {}
         for key, value in changes.items():
             name = key.replace("-", "_")
             name = _SINGULAR.get(name, name)

@@ -27,7 +27,7 @@ class Fold:
         return replace(self, train=self.train[~shared], left_out={**self.left_out, reason: self.train[shared]})
 
     def shrunk(self, size: float, labels: np.ndarray, seed: Sequence[int]) -> "Fold":
-        """This fold with a random share of each class of its training rows. Under one seed, larger shares hold smaller."""
+        """This fold with a random share of each class of its training rows. Larger shares hold the smaller."""
         if size == 1:
             return self
         shuffled = np.random.default_rng(seed).permutation(self.train)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy.stats import mannwhitneyu
 from sklearn.metrics import f1_score, recall_score
-from support import load, quick
 
 from hsbench.papers import hasanuzzaman, unsvag
+from support import load, quick
 
 CELL = "char-tfidf@lr"
 

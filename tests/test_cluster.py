@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import plugin, quick, same_predictions
-from test_resuming import COMMAND, LOGGED, finish, fits, held, matches_an_undisturbed_run
 
 import hsbench
+from support import plugin, quick, same_predictions
+from test_resuming import COMMAND, LOGGED, finish, fits, held, matches_an_undisturbed_run
 
 distributed = pytest.importorskip("distributed")
 

@@ -4,12 +4,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import quick, scores
 
 from hsbench.inference import gender
 from hsbench.inference.lexica import Lexica
 from hsbench.inference.places import Gazetteer
 from hsbench.terms import Phrases, Terms
+from support import quick, scores
 
 LEXICA = Lexica(
     {"_intercept": 30, "homework": -200, "pension": 300}, {"_intercept": -0.1, "homework": 5, "pension": -5}

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import load, plugin
 
 import hsbench
 from hsbench.data.downloads import fetch
 from hsbench.monitor import Monitor
 from hsbench.registry import Registry
 from hsbench_datasets import hydration, waseem
+from support import load, plugin
 
 CONTENT = b"text,label\n" + b"a kind post,0\nan unkind post,1\n" * 500
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import quick, same_predictions, scores
 
 import hsbench
 from hsbench import embeddings
 from hsbench.embeddings import Batch, Donors, Embedding, Settings, skipgram
+from support import quick, same_predictions, scores
 
 KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
@@ -37,7 +37,7 @@ def test_one_step_of_the_kernel_is_the_gradient():
     for matrix in weights:
         matrix[:, :dim] = rng.normal(0, 0.5, (len(matrix), dim))
     want = [matrix.astype(float) for matrix in weights]
-    # Word 2 has deviations for groups 0, 1 and 3. Its author is in 0 and 3, in 2, which never used it, and in one unknown.
+    # Word 2 has deviations for groups 0, 1 and 3. Its author is in 0, 3, 2 and an unknown one.
     pairs, groups = (np.array([0, 0, 0, 3, 3, 3, 3]), np.int32([0, 1, 3])), np.int32([[0, 3, 2, -1]])
     ids, reach = np.int32([1, 5, 4, 2, 0, 4, 3]), np.int32([0, 0, 0, 2, 0, 0, 0])
 

@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import plugin, quick, same_predictions, scores
-from test_stats import ORACLES
 
 import hsbench
 from hsbench.engine import blocks
 from hsbench.stats.significance import holm
 from hsbench_plugins.fitted.authors import Numbers
+from support import plugin, quick, same_predictions, scores
+from test_stats import ORACLES
 
 SPY = """
 class Spy(TransformerMixin, BaseEstimator):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from support import quick
 
 import hsbench
 from hsbench_plugins import models
 from hsbench_plugins.fitted import products
+from support import quick
 
 
 def test_lr_on_a_large_sparse_matrix_is_scikit_learns_optimum(monkeypatch):

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, plugin, quick, same_predictions, scores
 
 import hsbench
 from hsbench import testing
+from support import ROOT, plugin, quick, same_predictions, scores
 
 LENGTH = "FunctionTransformer(lambda posts: [[len(text)] for text in posts['text']])"
 
@@ -120,10 +120,10 @@ def test_two_claims_to_a_name_are_an_error_only_when_it_is_used(posts):
 
 
 def test_a_missing_library_or_a_skip_skips_only_its_cells(posts):
-    source = f"""
+    source = """
         def shy(ctx):
-            raise hsbench.Skip(f"not for {{ctx.language}}")
-        FEATURES = [hsbench.Feature("shy", shy), hsbench.Feature("needy", lambda ctx: {LENGTH}, requires=("not_installed",))]
+            raise hsbench.Skip(f"not for {ctx.language}")
+        FEATURES = [hsbench.Feature("shy", shy), hsbench.Feature("needy", shy, requires=("not_installed",))]
     """
     frame = quick({"data": posts, "language": "pt-BR"}, ["shy", "needy", "age"], plugins=[plugin(source)]).to_frame()
     assert frame["reason"].tolist()[:2] == ["not for pt", "needy needs not_installed, which is not installed"]

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import load, quick, same_predictions
 
 import hsbench
+from support import load, quick, same_predictions
 
 TRICKY = ["NA", "null", 'She said "no", twice; really', "two\nlines", "=1+1", "tab\there", "naïve 🙂", '"Quoted" start']
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support import load, quick, scores
 
 pytestmark = pytest.mark.usefixtures("real_data")

@@ -11,11 +11,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from rich.cells import cell_len
-from support import ROOT, quick
 
 import hsbench
 from hsbench.reports import formats
 from hsbench.reports.views import board
+from support import ROOT, quick
 
 HOSTILE = "=[red]a_b%&\x1b[31m<img src=x onerror=document.title='run'>$|\\input{x}"
 
@@ -123,11 +123,13 @@ def test_latex_compiles(cli, hostile):
 
 
 PROBE = """<script>addEventListener("load", () => {
-  const table = document.querySelector("table"), column = () => [...table.tBodies[0].rows].map(row => row.cells[3].textContent);
+  const table = document.querySelector("table");
+  const column = () => [...table.tBodies[0].rows].map(row => row.cells[3].textContent);
   const orders = [1, 2].map(() => (table.tHead.rows[0].cells[3].click(), column()));
   const drawn = [...document.images].map(image => image.naturalWidth > 0);
   const overflow = document.documentElement.scrollWidth - innerWidth;
-  document.body.textContent = "FOUND" + JSON.stringify({orders, drawn, overflow, title: document.title, text: document.body.innerText}) + "END";
+  const found = {orders, drawn, overflow, title: document.title, text: document.body.innerText};
+  document.body.textContent = "FOUND" + JSON.stringify(found) + "END";
 });</script></body>"""
 
 

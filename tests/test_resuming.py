@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+
 from support import plugin, quick, same_predictions
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")

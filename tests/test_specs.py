@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import load, quick, same_predictions
 
 import hsbench
 from hsbench.specs import Spec, parse, parse_joined
+from support import load, quick, same_predictions
 
 NAMES = {"a", "b", "word2vec"}
 keys = st.from_regex(r"[a-z][a-z-]{0,5}", fullmatch=True)
@@ -107,8 +107,10 @@ def test_an_experiment_file_holds_every_option_and_its_paths_start_beside_it(cli
     Path("study").mkdir()
     posts.to_csv("study/posts.csv", index=False)
     Path("study/e.toml").write_text(
-        'version = 1\ndatasets = [{file = "posts.csv", language = "en"}]\nfeatures = ["word-tfidf", ["word-tfidf", "age"]]\n'
-        'models = "svm"\nfolds = 3\ngroup-by = "text"\nresamples = 200\nout = "result"\nformat = "json"\nno-cache = true\n'
+        'version = 1\ndatasets = [{file = "posts.csv", language = "en"}]\n'
+        'features = ["word-tfidf", ["word-tfidf", "age"]]\n'
+        'models = "svm"\nfolds = 3\ngroup-by = "text"\nresamples = 200\n'
+        'out = "result"\nformat = "json"\nno-cache = true\n'
     )
     record = cli("run", "study/e.toml", "--folds", 4).json
     assert (record["options"]["folds"], record["datasets"][0]["grouped_by"], len(record["results"])) == (4, "text", 2)

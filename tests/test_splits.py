@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
-from support import load, quick
 
 import hsbench
 from hsbench import splits
 from hsbench.engine import protocols
 from hsbench.options import Options
+from support import load, quick
 
 rows = st.tuples(st.integers(0, 40), st.integers(0, 1), st.none() | st.integers(0, 15))
 

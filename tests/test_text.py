@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
-from support import quick, scores
 
 from hsbench import Range, bigrams, text
 from hsbench.tokens import Tokens
 from hsbench_plugins.fitted import ngrams
 from hsbench_plugins.fitted.weighting import BigramTfidf, Tfidf
+from support import quick, scores
 
 
 @pytest.mark.parametrize(

@@ -66,8 +66,8 @@ DATASETS = [
         licence="none stated",
         citation="Mayda, Demir, Dalyan and Diri (2021), Hate Speech Dataset from Turkish Tweets",
         label="nefret (hate), against saldırgan (offensive) and hiçbiri (neither)",
-        faults="Sampled by keyword. A spreadsheet rounded the ids, which are replaced by sheet and row, and turned some "
-        "500 rows' counts into dates or moved them a column, which is undone. Locations are free text.",
+        faults="Sampled by keyword. A spreadsheet rounded the ids, which are replaced by sheet and row, and turned "
+        "some 500 rows' counts into dates or moved them a column, which is undone. Locations are free text.",
         positive=("nefret",),
         files=_FILES,
     )

@@ -42,7 +42,8 @@ DATASETS = [
         load,
         "en",
         licence="that of your own file",
-        citation="Hasanuzzaman, Dias and Way (2017), Demographic Word Embeddings for Racism Detection on Twitter, IJCNLP",
+        citation="Hasanuzzaman, Dias and Way (2017), Demographic Word Embeddings for Racism Detection on "
+        "Twitter, IJCNLP",
         label="racist to more than half of three or more raters (yes), against not racist to more than half (no)",
         faults="Never published: this loads your file, and its scores are not comparable with the paper's.",
         positive=("yes",),

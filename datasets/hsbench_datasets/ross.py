@@ -31,8 +31,8 @@ DATASETS = [
         load,
         "de",
         licence="CC BY-SA 3.0",
-        citation="Ross, Rist, Carbonell, Cabrera, Kurowsky and Wojatzki (2016), Measuring the Reliability of Hate Speech "
-        "Annotations: The Case of the European Refugee Crisis, NLP4CMC III",
+        citation="Ross, Rist, Carbonell, Cabrera, Kurowsky and Wojatzki (2016), Measuring the Reliability of Hate "
+        "Speech Annotations: The Case of the European Refugee Crisis, NLP4CMC III",
         label="hate to one annotator or both, against none",
         faults="Only 469 posts, and the annotators agree on 54 of the 154 hateful ones. No ids or authors.",
         positive=("one", "both"),

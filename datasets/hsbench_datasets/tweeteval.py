@@ -35,7 +35,8 @@ DATASETS = [
         "en",
         licence="terms of HatEval and Twitter",
         citation="Basile et al. (2019), SemEval-2019 Task 5: Multilingual Detection of Hate Speech Against Immigrants "
-        "and Women in Twitter; Barbieri, Camacho-Collados, Espinosa Anke and Neves (2020), TweetEval, Findings of EMNLP",
+        "and Women in Twitter; Barbieri, Camacho-Collados, Espinosa Anke and Neves (2020), TweetEval, "
+        "Findings of EMNLP",
         label="hate against immigrants or women (1), against the rest (0)",
         faults="231 test posts stand word for word in the training part, 90 of them with the opposite label. Eight "
         "posts are blank. No authors.",

@@ -22,7 +22,8 @@ def load(ctx: hsbench.Context, tweets: Path | None = None) -> pd.DataFrame:
         raise hsbench.Error(
             "waseem-hovy publishes tweet ids and labels, but no text.",
             f"Give your copy of the tweets as waseem-hovy:tweets=PATH, or save it as tweets.jsonl or tweets.csv in "
-            f"{ctx.data_dir / 'waseem-hovy'}. It may be Twitter v1.1 or twarc v2 JSON Lines, or a table with id and text.",
+            f"{ctx.data_dir / 'waseem-hovy'}. It may be Twitter v1.1 or twarc v2 JSON Lines, "
+            "or a table with id and text.",
         )
     labels = ctx.read_table(ctx.fetch(_FILES[0]), header=False, sep=",").set_axis(["id", "label"], axis="columns")
     return join(ctx, labels, ctx.read_posts(tweets, required=("id", "text")))
@@ -54,8 +55,8 @@ DATASETS = [
         citation="Waseem and Hovy (2016), Hateful Symbols or Hateful People? Predictive Features for Hate Speech "
         "Detection on Twitter, NAACL Student Research Workshop",
         label="racism or sexism, against none",
-        faults="Three authors wrote most of the hate, so a random split rewards recognising them. Many tweets have been "
-        "deleted. 58 ids have conflicting labels, and are dropped.",
+        faults="Three authors wrote most of the hate, so a random split rewards recognising them. Many tweets have "
+        "been deleted. 58 ids have conflicting labels, and are dropped.",
         positive=("racism", "sexism"),
         files=_FILES,
         bring="the tweets (tweets=PATH)",

@@ -51,7 +51,7 @@ def _conflicts(posts: Posts) -> Check:
     sizes, hate = np.bincount(posts.text_groups), np.bincount(posts.text_groups, posts.labels)
     mixed = (hate > 0) & (hate < sizes)
     rows, dropped = int(sizes[mixed].sum()), sum(posts.dropped.get("conflicting labels", {}).values())
-    summary = f"{mixed.sum():,} texts, in {rows:,} posts, are labelled both hate and not."
+    summary = f"Texts labelled both hate and not: {mixed.sum():,}, in {rows:,} posts."
     summary += f" Another {dropped:,} rows were dropped for a conflict under one id." if dropped else ""
     share = (rows + dropped) / (len(posts.table) + dropped)
     return _check("label-conflicts", share, 1e-9, 0.02, summary, texts=int(mixed.sum()), rows=rows)
@@ -73,7 +73,8 @@ def _overlap(posts: Posts) -> Check:
             np.isin(2 * texts[fold.test] + 1 - labels[fold.test], 2 * texts[fold.train] + labels[fold.train]).sum()
         )
         authors += int(np.isin(posts.groups[fold.test], posts.groups[fold.train]).sum()) if posts.has("author") else 0
-    summary = f"{seen:,} of {tested:,} test posts ({seen / tested:.1%}) are also in train, {flipped:,} with the opposite label."
+    summary = f"{seen:,} of {tested:,} test posts ({seen / tested:.1%}) are also in train, "
+    summary += f"{flipped:,} with the opposite label."
     summary += f" {authors:,} are by an author who is in train." if authors else ""
     return _check(
         "split-overlap", max(seen / tested, 1e-9 * bool(authors)), 1e-9, 0.01, summary, rows=seen, conflicting=flipped
@@ -87,8 +88,8 @@ def _concentration(posts: Posts) -> Check:
     top = float(hate[:3].sum() / max(hate.sum(), 1))
     effective = metrics.effective_groups(posts.groups)
     summary = (
-        f"Three of {posts.table['author'].nunique():,} authors wrote {top:.0%} of the hate, and the posts weigh as much "
-        f"as {effective:,.1f} independent authors."
+        f"Three of {posts.table['author'].nunique():,} authors wrote {top:.0%} of the hate, and the posts weigh "
+        f"as much as {effective:,.1f} independent authors."
     )
     severity = 1 if effective < FEW_GROUPS else top
     summary += " Try --max-per-author 50." if severity >= 0.2 else ""
@@ -124,7 +125,8 @@ class _Fitted:
         self._posts, self._registry, self._monitor = posts, registry, monitor
         self._pair = ("word-tfidf", "word-tfidf:n=1") if posts.card.numbered else ("char-tfidf", "word-tfidf")
         self._options = replace(options, models=("lr",), resamples=2000)
-        self._protocol, self._apart, self._obstacle = None, [], ""
+        self._protocol, self._obstacle = None, ""
+        self._apart: list[dict[str, Any]] = []
         try:
             self._protocol, self._apart = self._run("auto", self._pair)
         except Error as error:

@@ -49,7 +49,7 @@ def _groups(table: pd.DataFrame, authors: pd.DataFrame, column: str) -> dict[str
         names.where(names.isin(shown) | names.isna(), "(all others)").fillna("(unknown)")
         for names in (of_posts, of_authors)
     )
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "value": value,
             "posts": by_class(table["label"][of_posts == value].to_numpy()),

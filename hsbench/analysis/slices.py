@@ -89,7 +89,11 @@ def _rates(part: Predictions, metric: str, resamples: int, seed: int) -> dict[st
     hate, other = int(once.label.sum()), int((once.label == 0).sum())
     counts = group_counts(part)
     draws = resampling.bootstrap_sums(counts, resamples, np.random.default_rng(seed))
-    row = {"size": len(once), "positives": hate, **{key: None for rate in RATES for key in (rate, f"{rate}_ci")}}
+    row: dict[str, Any] = {
+        "size": len(once),
+        "positives": hate,
+        **{key: None for rate in RATES for key in (rate, f"{rate}_ci")},
+    }
     row["tiny"] = len(once) < TINY_POSTS or metrics.effective_groups(once.group) < TINY_GROUPS
     for rate, of, outcomes in (
         ("false_positive_rate", metrics.false_positive_rate, [0, 1]),

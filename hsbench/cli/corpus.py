@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -11,7 +11,7 @@ from hsbench.cli import common
 from hsbench.cli.console import show, working
 from hsbench.errors import Error
 from hsbench.options import Format
-from hsbench.reports.document import Report, Table, number
+from hsbench.reports.document import Entry, Report, Table, number
 
 app = typer.Typer(
     help="Build a labelled set from a dump of tweets: select, enrich, sample, vote.",
@@ -25,14 +25,14 @@ OutOption = Annotated[Path, Option(metavar="FILE", help="A .jsonl, .csv or .tsv 
 def _show(
     out: Path, tallies: Mapping[str, Mapping[str, int]], format: Format, caption: str = "", **more: float
 ) -> None:
-    flat = [
+    flat: list[dict[str, Any]] = [
         {"of": name, "kind": kind, "posts": count, "share": count / max(sum(counts.values()), 1)}
         for name, counts in tallies.items()
         for kind, count in sorted(counts.items())
     ]
-    rows = [
+    rows: list[list[Entry]] = [
         [str(each["of"]), str(each["kind"]), number(each["posts"], ","), number(each["share"], ".1%")] for each in flat
-    ]  # type: ignore[arg-type]
+    ]
     table = Table(f"Wrote {out}", caption, ["", "", ">posts", ">share"], rows, keys=2)
     show(Report(table.title, [table], {"out": str(out), "counts": tallies, **more}, flat), format)
 

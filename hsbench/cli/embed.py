@@ -56,9 +56,7 @@ def train(
             batches = embeddings.read_batches(Source.of(corpus), settings, monitor=monitor)
             model = embeddings.train(batches, settings, threads, monitor)
             model.save(partial)
-    tell(
-        f"Wrote {out}: {len(model.words):,} words, and {len(model.pairs):,} deviations for {len(model.groups):,} groups."
-    )
+    tell(f"Wrote {out}: {len(model.words):,} words; {len(model.pairs):,} deviations for {len(model.groups):,} groups.")
     if threads == 1:
         tell("Trained on one thread, so it is reproducible: the same corpus and seed give the same model.")
     else:

@@ -7,7 +7,7 @@ import typer
 
 from hsbench.cli import common
 from hsbench.cli.console import show, working
-from hsbench.reports.document import Entry, Report, Table, Text, printable
+from hsbench.reports.document import TONES, Entry, Report, Table, Text, printable
 
 app = typer.Typer(help="Start a plugin, and test one.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -43,10 +43,13 @@ def check(
         own = [each for each in found if (each.kind, each.component) == (kind, component)]
         for each in own:
             if each.status != "pass" or name:
-                tone = {"pass": "good", "fail": "bad", "skip": "dim"}[each.status]
                 rows.append(
-                    [Text(each.status, tone), f"{kind} {component}", f"{each.name}: {each.detail}".removesuffix(": ")]
-                )  # type: ignore[arg-type]
+                    [
+                        Text(each.status, TONES[each.status]),
+                        f"{kind} {component}",
+                        f"{each.name}: {each.detail}".removesuffix(": "),
+                    ]
+                )
         if not name and all(each.status == "pass" for each in own):
             rows.append([Text("pass", "good"), f"{kind} {component}", f"all {len(own)} checks"])
     data = [vars(each) for each in found]

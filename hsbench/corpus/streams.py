@@ -65,9 +65,9 @@ def writer(path: Path, force: bool, marked: bool = True) -> Iterator[Callable[[p
                 raise Error(
                     f"The column {late[0]} first appears late in the input.", "Write .jsonl, which has no header."
                 )
-            names = False if header else list(map(spreadsheet.guard, table.columns))
+            heading = False if header else list(map(spreadsheet.guard, table.columns))
             header[:] = header or list(table.columns)
             cells = table.reindex(columns=header, fill_value="").map(spreadsheet.guard)
-            cells.to_csv(file, sep=_SEPARATORS[suffix], index=False, header=names, lineterminator="\r\n")
+            cells.to_csv(file, sep=_SEPARATORS[suffix], index=False, header=heading, lineterminator="\r\n")
 
         yield write

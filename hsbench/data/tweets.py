@@ -97,7 +97,7 @@ def _v1(tweet: Record) -> Record:
     return _with_own(fields, tweet)
 
 
-def _v2(tweet: Record, included: Mapping[str, Record]) -> Record:
+def _v2(tweet: Record, included: Mapping[str, Mapping[Any, Record]]) -> Record:
     user = _part(tweet, "author") or included.get("users", {}).get(tweet.get("author_id"), {})
     text = _part(tweet, "note_tweet").get("text") or tweet.get("text") or tweet.get("full_text")
     for reference in tweet.get("referenced_tweets") or ():

@@ -53,7 +53,7 @@ def nearest(model: Embedding, word: int, count: int) -> dict[tuple[str, str] | N
 
 
 def shifts(model: Embedding, count: int) -> list[Shift]:
-    """The words whose vectors lie furthest apart between two values of a column, weighed by how often both used them."""
+    """The words whose vectors lie furthest apart between two values of a column, weighed by their use."""
     if not model.groups:
         raise Error("This embedding has no groups, so no word shifts between them.", "Name a word, or train with --by.")
     found = []

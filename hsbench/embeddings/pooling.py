@@ -21,7 +21,7 @@ def pool(model: Embedding, batch: Batch, mean_only: bool = False) -> np.ndarray:
     groups = model.groups_of(batch.attributes)
     pooled = np.zeros((len(batch), 1 + groups.shape[1], len(STATISTICS), model.common.shape[1]), np.float32)
     # Own copies where need be: the kernel would be compiled again for arrays that are read-only or of another type.
-    vectors = [np.require(each, np.float32, "CWE") for each in (model.common, model.deviations)]
+    vectors = [np.require(each, np.float32, ["C", "W"]) for each in (model.common, model.deviations)]
     _pool(tokens.ids, tokens.starts, groups, model.pair_index(), *vectors, pooled)
     return (pooled[:, :, STATISTICS.index("mean")] if mean_only else pooled).reshape(len(batch), -1)
 

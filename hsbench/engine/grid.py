@@ -91,7 +91,7 @@ def resolve(options: Options, registry: Registry) -> Grid:
     return Grid(
         sets,
         models,
-        baseline and next(named.label for named in sets if named.key == baseline.key),
+        next((named.label for named in sets if baseline and named.key == baseline.key), None),
         _spaces(choices, options.space, registry) if options.tune else None,
     )
 

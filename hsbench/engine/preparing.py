@@ -101,7 +101,8 @@ def prepare(
             served.setdefault(input_key(choice, registry), []).append(choice)
         else:
             columns.update(given_columns(choice, registry, present))
-    prepared, notes, problems = {}, {}, {}
+    prepared, notes = {}, {}
+    problems: dict[str, BaseException] = {}
     for key, choices in served.items():
         entry = registry.find("feature", choices[0].name)
         ranges = {name: [choice.params[name] for choice in choices] for name in entry.component.widen}

@@ -48,7 +48,7 @@ class Lexica:
         return before[0] + len(words), before[1] + age, before[2] + gender
 
     def guess(self, evidence: Evidence, fewest_words: int) -> tuple[str, str]:
-        """Age in years and gender: the intercept plus each weight × relative frequency. Empty where there is too little."""
+        """Age in years and gender: the intercept plus each weight × relative frequency. Empty on too few words."""
         words, age, gender = evidence
         if words < fewest_words:
             return "", ""

@@ -117,10 +117,10 @@ def add(found: Reproduction, bench: Bench, corpus: Path | None = None) -> None:
 
     every = list(features.values())
     tables = {4: bench.measure(every, _SVM, split, split="official"), 5: bench.measure(every, _SVM, folds=10)}
-    for position, (table, results) in enumerate(tables.items(), 1):
-        for name, published in _ROWS.items():
+    for position, (table, results) in enumerate(tables.items()):
+        for name, (_, *printed) in _ROWS.items():
             pair = results[features[name], 1], results[features[_BASELINE], 1]
-            found.rows.append(bench.row(table, name, _METRIC, f1, published[position], *pair, **beside))
+            found.rows.append(bench.row(table, name, _METRIC, f1, printed[position], pair[0], pair[1], **beside))
 
     (check,) = bench.measure([_CHARACTERS + "+gender"], "lr:c=1,balanced=false", split, split="official").values()
     found.rows.append(bench.row("text", "character 1-4-grams + gender", _METRIC, f1, 0.607, check, None, **beside))

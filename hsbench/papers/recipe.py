@@ -69,7 +69,7 @@ class Bench:
     def measure(
         self, features: Sequence[str], model: str, posts: Posts | None = None, **split: Any
     ) -> dict[tuple[str, float], Measured]:
-        """Results by feature set and training size. `posts` stands in for the dataset where the paper marks its own parts."""
+        """Results by feature set and training size. `posts` is the dataset with the paper's own parts."""
         posts = posts or self.posts
         options = replace(
             self.options, features=tuple(features), models=(model,), resamples=100, group_by="none", **split
@@ -105,7 +105,7 @@ class Bench:
         baseline: Measured | None = None,
         **beside: OfCounts,
     ) -> dict[str, Any]:
-        """A row of the result. `beside` are further quantities to show, and `baseline` the system to test it against."""
+        """A row of the result. `beside` are further quantities to show, and the test is against `baseline`."""
         counts, apart = measured.counts, _counts(measured.apart)
         row = {
             "table": table,
@@ -126,8 +126,11 @@ class Bench:
             and measured.answers is not None
             and baseline.answers is not None
         ):
-            pair, settings = (measured.answers, baseline.answers), (of, self.options.resamples, self.options.seed)
-            by_row = [replace(each, group=np.unique(each.id, return_inverse=True)[1]) for each in pair]
-            row["p_rows"] = difference(by_row[0], by_row[1], *settings).p_bootstrap
-            row["p_value"] = difference(*pair, *settings).p_value
+            pair = measured.answers, baseline.answers
+            settings = of, self.options.resamples, self.options.seed
+            rows = np.unique(pair[0].id, return_inverse=True)[1]
+            row["p_rows"] = difference(
+                replace(pair[0], group=rows), replace(pair[1], group=rows), *settings
+            ).p_bootstrap
+            row["p_value"] = difference(pair[0], pair[1], *settings).p_value
         return row

@@ -31,8 +31,8 @@ def reproduce(
             # One of the paper's own datasets being out of reach does not withhold the others.
             errors.append((spec, error))
     if errors and (datasets or not loaded):
-        error = errors[0][1]
-        raise Error(error.cause, error.hint + ("" if datasets else " Or run the recipe on other data, with -d."))
+        first = errors[0][1]
+        raise Error(first.cause, first.hint + ("" if datasets else " Or run the recipe on other data, with -d."))
     found = recipe.start()
     found.unavailable = [f"{spec} was not measured. {error}" for spec, error in errors]
     for posts in loaded:

@@ -53,8 +53,8 @@ _AVERAGE = (
     "recall, which is compared here. Macro-F1 stands beside it."
 )
 _SETUP = (
-    "clean=unsvag, TfidfVectorizer's and LogisticRegression's default settings, a random stratified split of the paper's "
-    "proportions, and the paper's n-grams for the language (English for any other). User counts are logged and scaled."
+    "clean=unsvag, TfidfVectorizer's and LogisticRegression's default settings, a random stratified split of the "
+    "paper's proportions, and the paper's n-grams for the language (English for any other). User counts are logged and scaled."
 )
 _TABLES: dict[Any, dict[str, Any]] = {
     3: {
@@ -97,7 +97,7 @@ def _ngrams(unit: str, upper: int) -> str:
 def add(found: Reproduction, bench: Bench, corpus: object = None) -> None:
     card = bench.posts.card
     column = _LANGUAGES.index(card.language) if card.language in _LANGUAGES else 0
-    holdout = {"split": "holdout", "test_size": _TEST_SHARE[column] if bench.original else 0.3}
+    holdout: dict[str, Any] = {"split": "holdout", "test_size": _TEST_SHARE[column] if bench.original else 0.3}
 
     training = protocols.within(bench.posts, replace(bench.options, group_by="none", **holdout)).folds[0].train
     part = bench.posts.rows(np.isin(np.arange(len(bench.posts.table)), training), "test part")
@@ -119,7 +119,7 @@ def add(found: Reproduction, bench: Bench, corpus: object = None) -> None:
     def of_none(of: metrics.OfCounts) -> metrics.OfCounts:
         return lambda counts: of(metrics.other_class(counts))
 
-    quantities = {
+    quantities: dict[str, tuple[Any, ...]] = {
         "none": ("f1 of none", *map(of_none, (metrics.hate_f1, metrics.precision, metrics.recall))),
         "hate": ("hate-f1", metrics.hate_f1, metrics.precision, metrics.recall),
         "average": (_METRIC, average_f1, _precision, _recall),
@@ -128,8 +128,8 @@ def add(found: Reproduction, bench: Bench, corpus: object = None) -> None:
         beside = {"precision": precision, "recall": recall} | ({"macro_f1": macro} if name == "average" else {})
         found.rows.append(bench.row(4, name, metric, f1, _CLASSES[name][column], text, None, **beside))
     for name, measured in sets.items():
-        table, published = (5, _SETS[name][1][column]) if name in _SETS else ("figure 4", None)
-        found.rows.append(bench.row(table, name, _METRIC, average_f1, published, measured, text, macro_f1=macro))
+        table, figure = (5, _SETS[name][1][column]) if name in _SETS else ("figure 4", None)
+        found.rows.append(bench.row(table, name, _METRIC, average_f1, figure, measured, text, macro_f1=macro))
     _add_confusion(found, bench, {name: sets[name] for name in _SETS})
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Tone = Literal["", "best", "good", "warn", "bad", "dim"]
+TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "fail": "bad", "skip": "dim"}
 NONE = "–"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -141,10 +142,10 @@ def confusion_table(title: str, systems: Mapping[str, Mapping[str, int]], captio
 
 
 def dropped_notes(dropped: Mapping[str, Mapping[str, int]], verb: str = "Dropped") -> list[str]:
-    told = [
-        f"{sum(counts.values()):,} ({reason}: {', '.join(f'{count:,} {kind}' for kind, count in counts.items() if count)})"
-        for reason, counts in dropped.items()
-    ]
+    told = []
+    for reason, counts in dropped.items():
+        classes = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+        told.append(f"{sum(counts.values()):,} ({reason}: {classes})")
     return [f"{verb}: {'; '.join(told)}."] if told else []
 
 

@@ -57,7 +57,8 @@ def _intervals(bars: Sequence[Bar], mark: tuple[str, float] | None) -> Figure:
 
 def _plot(plot: Plot) -> Figure:
     figure = Figure((6.5, 3.8))
-    axes, handles = figure.add_subplot(), []
+    axes = figure.add_subplot()
+    handles: list[Any] = []
     for points in plot.series.values():
         x, y, *rest = np.array(points, float).reshape(-1, 4 if plot.lines else 3).T
         if plot.lines:

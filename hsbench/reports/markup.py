@@ -33,7 +33,8 @@ def table(block: Table, figure: str = "") -> str:
         else ""
     )
     notes = "".join(f'<p class="note">{escape(note)}</p>' for note in block.notes)
-    return f'<section><h2>{escape(block.title)}</h2>\n<p class="dim">{escape(block.caption)}</p>\n{grid}{notes}{figure}</section>'
+    heading = f'<h2>{escape(block.title)}</h2>\n<p class="dim">{escape(block.caption)}</p>'
+    return f"<section>{heading}\n{grid}{notes}{figure}</section>"
 
 
 def plain(block: Block) -> str:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from itertools import cycle
+from typing import Any
 
 from rich import box
 from rich.cells import cell_len
@@ -23,7 +24,7 @@ _MARKERS = "●x+o#%@&=~"
 def render(report: Report, width: int | None, colour: bool) -> str:
     """With no `width`, as in a pipe, no line is wrapped."""
     out = io.StringIO()
-    system = "standard" if colour else None
+    system: Any = "standard" if colour else None
     console = Console(
         file=out, width=width or _UNBOUNDED, height=25, force_terminal=colour, color_system=system, no_color=False
     )

@@ -7,12 +7,10 @@ from hsbench.data.posts import Posts
 from hsbench.reports import document as doc
 from hsbench.reports.document import Entry, Report, Table, Text
 
-_TONES: dict[str, doc.Tone] = {"pass": "good", "warn": "warn", "fail": "bad"}
-
 
 def view(posts: Posts, checks: Sequence[Mapping[str, Any]]) -> Report:
     rows: list[list[Entry]] = [
-        [Text(each["status"], _TONES[each["status"]]), each["name"], each["summary"]] for each in checks
+        [Text(each["status"], doc.TONES[each["status"]]), each["name"], each["summary"]] for each in checks
     ]
     title = f"Audit of {doc.titled(posts.name, posts.card.language, posts.card.synthetic)}"
     caption = f"{doc.counted(len(posts.table), 'post')}, {posts.labels.sum():,} hateful"

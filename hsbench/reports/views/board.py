@@ -63,8 +63,8 @@ def _ranked(results: Sequence[Record]) -> list[Record]:
 
 def _legend(record: Record) -> str:
     return (
-        "Gain is over the baseline features under the same model. Stars: Holm-adjusted p < .05, .01, .001, the larger of "
-        f"a paired bootstrap and a permutation test ({record['options']['resamples']:,} resamples of authors, or of "
+        "Gain is over the baseline features under the same model. Stars: Holm-adjusted p < .05, .01, .001, the larger "
+        f"of a paired bootstrap and a permutation test ({record['options']['resamples']:,} resamples of authors, or of "
         "distinct texts where none are known). Standing is against the best row, by the same test."
     )
 
@@ -95,15 +95,16 @@ def _ranking(record: Record, protocol: Record, results: Sequence[Record], told: 
         low, high = (result["score"] if end is None else end for end in result["ci"])
         bar = Bar(f"{result['features']}, {result['model']}", low, result["score"], high)
         names = [doc.number(rank, "d", "dim"), Text(result["features"], tone), Text(result["model"], tone)]
-        figures = [doc.number(result["score"], tone=tone), doc.span(result["ci"]), bar, gain]
+        figures: list[Entry] = [doc.number(result["score"], tone=tone), doc.span(result["ci"]), bar, gain]
         rows.append([*names, *figures, Text(result["standing"], _TONES[result["standing"]])])
     if rows:
         rows.append(
             ["", Text("majority class", "dim"), "", doc.number(protocol["majority"], tone="dim"), "", "", "", ""]
         )
     authors = f", {doc.counted(dataset['groups'], 'author')}" if dataset["resampled_by"] == "author" else ""
+    size = f"{doc.counted(dataset['rows'], 'post')}, {dataset['positives']:,} hateful{authors}"
     return Table(
-        f"{title_of(record, protocol)}: {doc.counted(dataset['rows'], 'post')}, {dataset['positives']:,} hateful{authors}",
+        f"{title_of(record, protocol)}: {size}",
         f"{options['metric']}, {_split(options, protocol)}",
         [">#", "features", "model", ">score", ">95% CI", "", ">gain", "standing"],
         rows,
@@ -137,10 +138,10 @@ def _warnings(record: Record, protocol: Record, results: Sequence[Record]) -> It
     dataset = overview.dataset_of(record, protocol["dataset"])
     by_author = dataset["resampled_by"] == "author"
     if protocol["effective_groups"] < FEW_GROUPS:
+        units = "authors" if by_author else "texts"
         yield (
-            f"This rests on about {protocol['effective_groups']:.0f} effective {'authors' if by_author else 'texts'}: too "
-            f"few independent {'authors' if by_author else 'posts'} to tell close scores apart, so ties are inconclusive."
-            + (" Try --max-per-author 50." if by_author else "")
+            f"This rests on about {protocol['effective_groups']:.0f} effective {units}: too few independent {units} "
+            "to tell close scores apart, so ties are inconclusive." + " Try --max-per-author 50." * by_author
         )
     if few := dataset["authors_of_most_hate"]:
         name = (dataset["source"] or {}).get("name", "FILE")

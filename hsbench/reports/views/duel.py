@@ -21,7 +21,7 @@ def view(found: Mapping[str, Any]) -> Report:
     ]
     unit = "authors" if found["resampled_by"] == "author" else "distinct texts"
     tests = [doc.p_value(found[key]) for key in ("p_bootstrap", "p_permutation", "p_value")]
-    blocks = [
+    blocks: list[doc.Block] = [
         Table(
             doc.titled(found["dataset"], synthetic=found["synthetic"]),
             found["metric"],

@@ -10,7 +10,7 @@ from hsbench.reports.document import Block, Report, Table, Text
 KINDS = ("datasets", "features", "models", "plugins")
 _CARD = ("language", "synthetic", "test_only", "licence", "citation", "label", "faults")
 _NOTES = {
-    "datasets": "Every dataset also takes positive= and as=. `hsbench describe NAME` shows its card. Your own file: -d FILE.",
+    "datasets": "Each takes positive= and as=, and `hsbench describe NAME` shows its card. -d also takes a file.",
     "features": "Join features with +, and set parameters as in char-tfidf:n=1-4+network:only=followers.",
 }
 
@@ -63,7 +63,7 @@ def _about(item: dict[str, Any]) -> str:
         item.get("test_only") and "test only",
     ]
     parts = (
-        any(marks) and f"({', '.join(filter(None, marks))})",
+        f"({', '.join(filter(None, marks))})" if any(marks) else "",
         item["summary"],
         item.get("problem"),
         item.get("needs") and f"Needs {', '.join(item['needs'])}.",

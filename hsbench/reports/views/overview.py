@@ -41,7 +41,9 @@ def _by_system(record: Record, protocol: Record, size: float | None = None) -> d
 
 
 def _score(result: Record | None) -> Entry:
-    return doc.number(result and result["score"], tone="best" if result and result["standing"] == "best" else "")
+    if result is None:
+        return doc.number(None)
+    return doc.number(result["score"], tone="best" if result["standing"] == "best" else "")
 
 
 def matrix(record: Record) -> list[Table]:

@@ -43,7 +43,7 @@ def view(found: Reproduction) -> Report:
             if each["dataset"] == dataset["name"] and each[kind]
         }
         if systems:
-            caption = "Text alone, then the best set of user features. The published baselines disagree with Table 4's recalls."
+            caption = "Text alone, then the best user features. The published baselines disagree with Table 4."
             blocks.append(doc.confusion_table(f"Figures 5 and 6. Confusion matrices: {title}", systems, caption))
         sizes = f"{dataset['name']} has {doc.counted(dataset['rows'], 'post')} here, {dataset['positives']:,} hateful."
         blocks.append(

@@ -29,6 +29,6 @@ def shifts(found: Sequence[Shift]) -> Report:
         [each.word, each.column, " / ".join(each.between), doc.number(each.distance), doc.number(each.uses, ",")]
         for each in found
     ]
-    caption = f"Cosine distance between two groups' vectors, of words that both used {MIN_USES} times or more; rare ones rank lower."
+    caption = f"Cosine distance between two groups that each used the word {MIN_USES} times; rare words rank lower."
     table = Table("Words whose meaning shifts most", caption, ["word", "column", "between", ">distance", ">uses"], rows)
     return Report(table.title, [table], {"shifts": list(map(asdict, found))}, list(map(asdict, found)))
