@@ -11,4 +11,4 @@ if __name__ == "__main__":
     for system in SYSTEMS:
         frames += [hsbench.run(["fortuna", "ross"], *system, seed=seed).to_frame() for seed in range(5)]
         frames.append(hsbench.run("germeval2018", *system, split="official").to_frame())
-    print(pd.concat(frames).pivot_table("score", ["features", "model"], "dataset").round(3).to_string())
+    print(pd.concat(frames).pivot_table("score", ["features", "model"], "dataset").round(4).to_string())

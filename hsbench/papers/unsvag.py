@@ -54,7 +54,8 @@ _AVERAGE = (
 )
 _SETUP = (
     "clean=unsvag, TfidfVectorizer's and LogisticRegression's default settings, a random stratified split of the "
-    "paper's proportions, and the paper's n-grams for the language (English for any other). User counts are logged and scaled."
+    "paper's proportions, and the paper's n-grams for the language (English for any other). User counts are logged "
+    "and scaled."
 )
 _TABLES: dict[Any, dict[str, Any]] = {
     3: {
