@@ -24,4 +24,6 @@ if __name__ == "__main__":
         command = [*HSBENCH, "run", "-d", "posts.csv", "--split", "official", *CELL]
         ours, *theirs = medians([command, *peers.values()], folder, args.rounds)
     for dim, peer in zip(peers, theirs, strict=True):
-        print(f"hsbench, 2,000 columns: {ours:.1f} s; script, {5 * dim:,} columns: {peer:.1f} s; ratio {peer / ours:.2f}")
+        print(
+            f"hsbench, 2,000 columns: {ours:.1f} s; script, {5 * dim:,} columns: {peer:.1f} s; ratio {peer / ours:.2f}"
+        )

@@ -20,7 +20,9 @@ from timing import HSBENCH, seconds_and_bytes
 def spliced(lines: list[list[str]], count: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     pairs = ((lines[one], lines[other]) for one, other in rng.integers(len(lines), size=(2 * count, 2)))
-    texts = list(dict.fromkeys(" ".join(one[: len(one) // 2 + 1] + other[len(other) // 2 :]) for one, other in pairs))[:count]
+    texts = list(dict.fromkeys(" ".join(one[: len(one) // 2 + 1] + other[len(other) // 2 :]) for one, other in pairs))[
+        :count
+    ]
     leaning = np.array([sum(zlib.crc32(word.encode()) % 201 - 100 for word in text.split()) for text in texts])
     leaning = leaning + rng.normal(0, leaning.std() / 2, count)
     return pd.DataFrame({"text": texts, "label": (leaning > np.quantile(leaning, 0.75)).astype(int)})
@@ -42,6 +44,14 @@ if __name__ == "__main__":
     measure("leaderboard", sizes, ["run", "-d", "posts.csv", *GRID])
     # The same vocabulary and pairs at both lengths: the posts repeat, and every word is kept.
     rng = np.random.default_rng(0)
-    groups = {"age": rng.integers(18, 52, len(texts)), "gender": rng.integers(2, size=len(texts)), "location": rng.integers(20, size=len(texts))}
+    groups = {
+        "age": rng.integers(18, 52, len(texts)),
+        "gender": rng.integers(2, size=len(texts)),
+        "location": rng.integers(20, size=len(texts)),
+    }
     corpus = pd.DataFrame({"text": texts, **groups})
-    measure("embed train", [corpus, pd.concat([corpus] * 10)], ["embed", "train", "posts.csv", "--out", "model", "--min-count", "1"])
+    measure(
+        "embed train",
+        [corpus, pd.concat([corpus] * 10)],
+        ["embed", "train", "posts.csv", "--out", "model", "--min-count", "1"],
+    )

@@ -24,7 +24,9 @@ if __name__ == "__main__":
         columns = [rows[name].to_numpy() for name in ("repeat", "fold", "id", "group", "label", "score")]
         rng = np.random.default_rng(0)
         cells = {
-            Cell(dataset, str(n), "svm", dataset): Predictions(*columns, rows["prediction"].to_numpy() ^ (rng.random(len(rows)) < 0.05))
+            Cell(dataset, str(n), "svm", dataset): Predictions(
+                *columns, rows["prediction"].to_numpy() ^ (rng.random(len(rows)) < 0.05)
+            )
             for n in range(100)
         }
         started = time.perf_counter()

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import os
 import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
@@ -72,11 +73,13 @@ def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
 def bind(owner: str, parameters: Sequence[Parameter], given: Mapping[str, Any], base: Path) -> dict[str, Any]:
     """The given values, checked, converted and keyed by Python name. Paths are relative to `base`."""
     by_key = {parameter.key: parameter for parameter in parameters}
-    bound = {}
+    bound: dict[str, Any] = {}
     for key, value in given.items():
         parameter = by_key.get(key.lower().replace("_", "-"))
         if parameter is None:
-            raise unknown("parameter", key, by_key, f" of {owner}")
+            error = unknown("parameter", key, by_key, f" of {owner}")
+            after_file = any(isinstance(earlier, Path) for earlier in bound.values())
+            raise Error(error.cause, error.hint + f" A file's own options follow a colon: FILE:{key}=..." * after_file)
         try:
             bound[parameter.name] = convert(value, parameter.type, base)
         except ValueError as expected:
@@ -109,7 +112,7 @@ def convert(value: Any, kind: Any, base: Path) -> Any:
         converted = [convert(item, arguments[0] if arguments else str, base) for item in items]
         return converted if (origin or kind) is list else tuple(converted)
     if kind is Path:
-        return (base / Path(value if isinstance(value, Path) else spell(value)).expanduser()).absolute()
+        return (base / from_home(spell(value))).absolute()
     if kind in _SCALARS:
         parse, expected = _SCALARS[kind]
         try:
@@ -117,6 +120,11 @@ def convert(value: Any, kind: Any, base: Path) -> Any:
         except (ValueError, KeyError):
             raise ValueError(expected) from None
     return spell(value) if kind is str else value
+
+
+def from_home(path: str) -> Path:
+    """The path with `~` expanded. Unlike `Path.expanduser`, this leaves a name such as `~$book.xlsx` alone."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _convert_either(value: Any, kinds: Sequence[Any], base: Path) -> Any:

@@ -79,7 +79,7 @@ class Entry:
     @property
     def lacks(self) -> str:
         """Why the component cannot run on this machine, if it cannot."""
-        absent = [module for module in self.component.requires if find_spec(module) is None]
+        absent = [module for module in self.component.requires if find_spec(module.partition(".")[0]) is None]
         return f"needs {', '.join(absent)}, which is not installed" if absent else ""
 
     @property

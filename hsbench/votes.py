@@ -1,43 +1,56 @@
 """Raters' votes of Yes, No or Unsure, and the majorities that they form."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
-from hsbench.errors import Error
+from hsbench.errors import Error, unknown
 
 ANSWERS = ("yes", "no", "unsure")
 FEWEST = 3
 _SPELLINGS = {"y": "yes", "n": "no", "u": "unsure", "?": "unsure", "not sure": "unsure"}
 _SPELLINGS |= {"1": "yes", "0": "no", "true": "yes", "false": "no"}
-_NAME = re.compile(r"(?:vote|rater|rating|annotator|judge|coder|worker)(?![a-z]{2})", re.IGNORECASE)
+_NAMED = re.compile(r"(?:vote|rater|rating|annotator|judge|coder|worker|label(?=.?\d))(?![a-z]{2})", re.IGNORECASE)
+_ABOUT_A_VOTE = re.compile(r"(?:id|name|count|total|comment|note|time|date|confidence)s?$", re.IGNORECASE)
+_NO_VOTE = ["", "na", "n/a", "nan", "null", "-"]
 
 
-def read(posts: pd.DataFrame, source: str) -> pd.DataFrame:
-    """The columns of votes: those named so (`vote1`, `rater_b`), or else those of nothing but the three answers.
+def read(posts: pd.DataFrame, source: str, columns: Sequence[str] = (), all_raters: bool = False) -> pd.DataFrame:
+    """The given columns of votes, or else those named so (`vote1`, `rater_b`), or three that hold little else.
 
-    A column `votes` may hold them all, as in `Yes;No;Yes`.
+    A column `votes` may hold them all, as in `Yes;No;Yes`. With `all_raters`, every column that looks like votes is.
     """
     own = posts.select_dtypes("str").drop(columns=["id", "text"], errors="ignore")
-    tidy = own.apply(lambda column: column.str.strip().str.lower().replace("", None))
-    names = [name for name in tidy if _NAME.match(name) and not name.lower().endswith(("id", "name"))]
-    if listed := [name for name in tidy if name.lower() == "votes"]:
-        lists = (
-            tidy[listed[0]].str.findall(r"not sure|[\w?]+").map(lambda votes: votes if isinstance(votes, list) else [])
-        )
-        cast = pd.DataFrame(lists.tolist(), posts.index, dtype="str").add_prefix("vote ")
+    tidy = pd.DataFrame({name: column.str.strip().str.lower() for name, column in own.items()}, posts.index)
+    tidy = tidy.mask(tidy.isin(_NO_VOTE))
+    if absent := [name for name in columns if name not in tidy]:
+        raise unknown("column", absent[0], tidy.columns, f" in {source}")
+    listed = [name for name in tidy if name.lower() == "votes" and tidy[name].str.contains(r"\w\W+\w").any()]
+    if listed and not columns:
+        lists = [re.findall(r"not sure|[\w?]+", votes) for votes in tidy[listed[0]].fillna("")]
+        cast = pd.DataFrame(lists, posts.index, dtype="str").add_prefix("vote ")
     else:
-        answers = [
-            name for name in tidy if name != "label" and tidy[name].count() and tidy[name].dropna().isin(ANSWERS).all()
-        ]
-        cast = tidy[names or answers]
+        cast = tidy[list(columns) or _columns(tidy, source, all_raters)]
     cast = cast.replace(_SPELLINGS)
     for name, column in cast.items():
         for line, vote in column[column.notna() & ~column.isin(ANSWERS)].items():
-            raise Error(
-                f"Line {line} of {source}: '{vote[:40]}' under {name} is not a vote.", "Write Yes, No or Unsure."
-            )
+            cause = f"Line {line} of {source}: '{vote[:40]}' under {name} is not a vote."
+            raise Error(cause, "Write Yes, No or Unsure.")
     return cast
+
+
+def _columns(tidy: pd.DataFrame, source: str, all_raters: bool) -> list[str]:
+    named = [name for name in tidy if _NAMED.match(name) and not _ABOUT_A_VOTE.search(name)]
+    worded = [*ANSWERS, "y", "n", "u", "not sure"]
+    alike = [name for name in tidy if name not in (*named, "label") and tidy[name].dropna().isin(worded).mean() > 0.5]
+    if all_raters or (not named and len(alike) <= FEWEST):
+        return named + alike
+    # Yes and No alone may be any flag, but only a rater is unsure.
+    if not named or any(tidy[name].eq("unsure").any() for name in alike):
+        cause = f"It is not plain which columns of {source} are raters' votes."
+        raise Error(cause, f"List them, as in votes={'/'.join(named + alike)}.")
+    return named
 
 
 def tallies(cast: pd.DataFrame) -> pd.DataFrame:

@@ -115,6 +115,7 @@ def test_an_outside_system_trains_on_exported_folds_and_is_compared(cli, saved, 
         "lacks 1 ids": perfect[1:],
         "has unknown 1 ids": pd.concat([perfect, perfect[:1].assign(id="x")]),
         "repeats 1 ids": pd.concat([perfect, perfect[:1]]),
+        "which column": perfect.rename(columns={"prediction": "label"}).assign(guess=0),
         "1 for hate": perfect.assign(prediction=0.7),
     }
     for said, table in faults.items():

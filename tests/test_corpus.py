@@ -75,6 +75,7 @@ def places():
         (("hello", "", "", "", "London, Canada"), ("Canada", "profile")),
         (("hello", "", "", "", "Paris, TX"), ("United States", "profile")),
         (("hello", "", "", "", "Berlin, DE"), ("Germany", "profile")),
+        (("hello", "", "", "", "US"), ("United States", "profile")),
         (("nice of you", "", "", "", "somewhere nice"), ("", "")),
         (("of", "", "", "", "Of"), ("", "")),
     ],

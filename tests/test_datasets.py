@@ -107,6 +107,10 @@ def test_racism_gold_keeps_majorities_of_yes_or_no():
         "fewer than 3 votes": 1,
         "no majority of Yes or No": 3,
     }
+    Path("gold.csv").write_text("text,A,B,C,verified\none,Yes,Y,No,No\ntwo,No,No,No,No")
+    with pytest.raises(hsbench.Error, match="votes=A/B/C/verified"):
+        load("racism-gold:path=gold.csv")
+    assert load("racism-gold:path=gold.csv,votes=A/B/C").labels.tolist() == [1, 0]
     Path("gold.csv").write_text("text,vote1,vote2,vote3\npost,Yes,Yse,No")
     with pytest.raises(hsbench.Error, match=r"Line 2 .*'yse'"):
         load("racism-gold:path=gold.csv")

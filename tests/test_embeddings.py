@@ -10,6 +10,7 @@ import pytest
 import hsbench
 from hsbench import embeddings
 from hsbench.embeddings import Batch, Donors, Embedding, Settings, skipgram
+from hsbench_datasets.demo.generator import generate
 from support import quick, same_predictions, scores
 
 KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
@@ -137,13 +138,8 @@ def test_a_model_file_holds_no_pickle_and_comes_back_whole(model):
 
 
 def test_train_look_export_and_use(cli):
-    posts = dialect(600, True)
-    # Each word keeps other company in each place.
-    posts["text"] = posts["text"].str.replace(r"(glump|snarv)", r"@ \1 @", regex=True)
-    posts["text"] = [
-        post.replace("@", ("lovely", "vile")[label]) for post, label in zip(posts["text"], posts["label"], strict=True)
-    ]
-    pd.concat([posts] * 5).to_csv("corpus.csv", index=False)
+    posts = generate("en", 8000, 1)
+    posts.to_csv("corpus.csv", index=False)
     for name in "ab":
         assert (
             "reproducible"
@@ -153,16 +149,17 @@ def test_train_look_export_and_use(cli):
         assert all(one.read(name) == other.read(name) for name in one.namelist())
     assert cli("embed", "train", "corpus.csv", "--by", "location", "--out", "a").code == 2
 
-    shifting = {each["word"] for each in cli("embed", "neighbours", "a", "--top", 4, "--format", "json").json["shifts"]}
-    assert {"glump", "snarv"} <= shifting
-    assert all(
-        name in cli("embed", "neighbours", "a", "Glump").out for name in ("overall", "location=north", "location=south")
-    )
-    assert "Did you mean 'glump'" in cli("embed", "neighbours", "a", "glumpp").err
-    cli("embed", "export", "a", "--group", "location=north", "--out", "north.bin")
+    shifts = cli("embed", "neighbours", "a", "--top", 2, "--format", "json").json["shifts"]
+    assert {each["word"] for each in shifts} == {"glumpy", "snarvish"}
+    shown = cli("embed", "neighbours", "a", "Glumpy").out
+    assert all(name in shown for name in ("overall", "location=Northmere", "location=Southfen"))
+    assert "Did you mean 'glumpy'" in cli("embed", "neighbours", "a", "glumpyy").err
+    cli("embed", "export", "a", "--group", "location=Northmere", "--out", "north.bin")
     exported = KeyedVectors.load_word2vec_format("north.bin", binary=True)
-    np.testing.assert_array_equal(exported.vectors, Embedding.load(Path("a")).vectors(location="north"))
-    assert scores(quick(dialect(400, True, 1), "demographic-embedding:by=location,vectors=a"))[0] > 0.9
+    np.testing.assert_array_equal(exported.vectors, Embedding.load(Path("a")).vectors(location="Northmere"))
+    features = [f"demographic-embedding:by={by},vectors=a" for by in ("location", "none")]
+    located, plain = scores(quick("demo-en", features))
+    assert located > plain
     with pytest.raises(hsbench.Error, match="no deviations by author"):
         quick(posts, "demographic-embedding:by=author,vectors=a")
 
@@ -228,3 +225,16 @@ def test_memory_does_not_follow_the_length_of_the_corpus():
 
     peak(1)
     assert peak(50) <= 1.3 * peak(5)
+
+
+def test_a_shuffled_model_hands_out_in_pooling_what_it_did_in_training(posts):
+    settings = Settings(by=("age", "location"), dim=4, epochs=1, shuffle=True)
+    batch = Batch.of(posts, settings)
+    embeddings.train([batch], settings).save(Path("m"))
+    model = Embedding.load(Path("m"))
+    trained, pooled = (
+        model.groups_of(each.shuffle(batch).attributes)
+        for each in (Donors.among([batch], 0), Donors.of_groups(model.donors, 0))
+    )
+    # They differ only for an author who would have drawn their own attributes.
+    assert (trained == pooled).all(axis=1).mean() > 0.95

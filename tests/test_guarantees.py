@@ -231,3 +231,22 @@ def test_the_demo_has_the_structure_that_its_card_claims():
     _, words, network, activity = board.to_frame().itertuples()
     assert words.delta < 0 < network.delta
     assert max(words.p_adjusted, network.p_adjusted) < 0.05 < activity.p_adjusted
+
+
+def test_tuning_keeps_a_constant_answer_of_hate_and_passes_over_empty_candidates(posts):
+    posts["label"] = 1 - posts["label"]
+    tuned = quick(posts, models="majority", metric="accuracy", tune=True, space="word-tfidf:min-df=2/5000")
+    assert scores(tuned) == [posts["label"].mean()]
+
+
+def test_neither_messages_nor_stray_labels_carry_posts_or_names_into_a_run(posts):
+    source = """
+        def fail(posts):
+            raise ValueError(f"bad input at /users/{posts['author'][0]}.json in " + posts["text"][0].replace(" ", "_"))
+        FEATURES = [hsbench.Feature("leaky", lambda ctx: FunctionTransformer(fail), needs=("text", "author"))]
+    """
+    posts["label"] = ["my private post", *map(str, posts["label"][1:])]
+    record = quick({"data": posts, "positive": "1"}, ["leaky", "age"], plugins=[plugin(source)]).record
+    assert record["results"][0]["reason"].startswith("ValueError: bad input at /users/….json in …")
+    assert len(record["results"][0]["reason"]) < 48
+    assert "private" not in json.dumps(record)

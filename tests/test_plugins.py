@@ -231,3 +231,18 @@ def test_shell_completion(spawn, words, completed):
         "COMP_CWORD": str(len(words.split())),
     }
     assert spawn(env={**os.environ, **asked}).communicate()[0].split() == [completed]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_faulty_component_fails_only_its_own_cells(posts, jobs):
+    source = """
+        def refuse(ctx):
+            raise hsbench.Error("No.")
+        FEATURES = [
+            hsbench.Feature("refusing", refuse),
+            hsbench.Feature("unsendable", lambda ctx: FunctionTransformer(), prepare=lambda posts: [lambda: 1] * 400),
+            hsbench.Feature("unsure", refuse, needs=lambda: open("absent.txt")),
+        ]
+    """
+    board = quick(posts, ["refusing", "unsendable", "unsure", "age"], plugins=[plugin(source)], jobs=jobs)
+    assert board.to_frame()["status"].tolist() == ["failed"] * 3 + ["ok"]

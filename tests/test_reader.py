@@ -113,6 +113,19 @@ FORMS = {
     "json lines": lambda t: lines("a.jsonl", t.astype({"id": int, "label": bool}).to_dict("records")),
     "json lines, gzipped": lambda t: gzipped("a.jsonl.gz", t.to_json(orient="records", lines=True)),
     "json array": lambda t: write("a.json", "\ufeff" + t.to_json(orient="records", indent=2)),
+    "json by column": lambda t: write("a.json", t.to_json()),
+    "json by row": lambda t: write("a.json", t.to_json(orient="index")),
+    "json, split": lambda t: write("a.json", t.to_json(orient="split")),
+    "json in an object": lambda t: write("a.txt", json.dumps({"name": "mine", "posts": t.to_dict("records")})),
+    "flat json with v2's names": lambda t: lines(
+        "a.jsonl",
+        t.rename(columns={"id": "tweet_id", "author": "author_id", "friends": "following"}).to_dict("records"),
+    ),
+    "two header rows": lambda t: write("a.csv", "Tweets, labels,,,Counts,\n" + csv_of(t)),
+    "joined files": lambda t: write("a.csv", csv_of(t[:60]) + "\ufeff" + csv_of(t[60:].rename(columns=str.upper))),
+    "empty rivals": lambda t: write(
+        "a.csv", csv_of(t.assign(user_id=t["author"], author="", full_text=t["text"], text="…"))
+    ),
     "parquet": lambda t: saving("to_parquet", "a.parquet")(t.astype({"id": int})),
     "sheet": titled_sheet,
     "twitter v1.1": lambda t: lines("a.json", map(v1, t.itertuples())),
@@ -169,11 +182,29 @@ def test_a_stray_mark_beside_properly_quoted_posts():
     assert (len(posts), posts[0], posts[21]) == (22, '"open', "one, two\nthree")
 
 
-def test_two_stray_marks_that_pair_up_are_ambiguous():
-    write("a.csv", f'text,label\n"open,1\n{ROWS}close",0\n{ROWS}')
+@pytest.mark.parametrize("opening", ['"open,1', '"open,', '"open, then,1', '"open,7'])
+def test_two_stray_marks_that_pair_up_are_ambiguous(opening):
+    write("a.csv", f'text,label\n{opening}\n{ROWS}close",0\n{ROWS}')
     with pytest.raises(hsbench.Error, match=r"Lines 2 to 23 of a.csv.*quotes=false"):
         load("a.csv")
-    assert (len(load("a.csv:quotes=false").table), len(load("a.csv:quotes=true").table)) == (42, 21)
+    assert len(load("a.csv:quotes=true").table) == 21
+    if opening == '"open,1':
+        assert len(load("a.csv:quotes=false").table) == 42
+
+
+@pytest.mark.parametrize("first", ["post,1,Rare,5", "post,1,a,NA", "post,,Rare,"])
+def test_an_unusual_first_row_is_not_taken_for_a_header(first):
+    posts = load(
+        write("a.csv", first + "\n" + "".join(f"post {n},{n % 2},a,{n}\n" for n in range(40))) + ":text=1,label=2"
+    )
+    assert len(posts.table) + sum(sum(counts.values()) for counts in posts.dropped.values()) == 41
+
+
+def test_a_cell_merged_down_a_column_belongs_to_each_row():
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"author": "x", "text": list("abc"), "label": [0, 1, 0]}).to_excel(book, index=False)
+        book.sheets["Sheet1"].merge_cells("A2:A4")
+    assert load("a.xlsx").table["author"].tolist() == ["x"] * 3
 
 
 @pytest.mark.parametrize(
@@ -182,6 +213,8 @@ def test_two_stray_marks_that_pair_up_are_ambiguous():
         ("", "is empty"),
         ("text,label\n", "is empty"),
         ("text,label\na,0\nb,1\nc,2\nd,2\n", r"2 \(2\), 0 \(1\), 1 \(1\).*a.csv:positive="),
+        ("text,label\na,hate\nb,!hate\n", "not plain which labels"),
+        (f"text,label,notes\n{ROWS}well, no,1\n", r"no \(1\)"),
         ("text,label\na,0.1\nb,0.9\n", "a.csv:threshold=0.5"),
         ("text,label\na,racism\nb,none\n", "positive=racism"),
         ("text,verdict\na,0\nb,1\n", "no label column.*text, verdict.*label=COLUMN"),

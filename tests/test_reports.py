@@ -195,3 +195,28 @@ def test_transfer_is_shown_as_a_matrix_with_cross_validation_on_its_diagonal():
     both = quick(names, test_on=names)
     assert "Training set × test set" in both.render()
     assert both.predictions().groupby(["trained_on", "dataset"])["fold"].nunique().tolist() == [5, 1, 1, 5]
+
+
+def test_a_tuned_run_is_merged_beside_an_untuned_one_with_its_own_baseline(posts):
+    quick(posts, out="plain")
+    tuned = quick(posts, ["word-tfidf", "word-tfidf+network"], tune=True, out="tuned").to_frame()
+    merged = hsbench.load_run("plain", "tuned").to_frame()
+    assert merged["model"].tolist() == ["lr", "lr (tuned)", "lr (tuned)"]
+    assert merged["delta"][2] == tuned["delta"][1]
+
+
+def test_runs_on_other_samples_of_the_same_size_are_not_merged():
+    for seed in (0, 1):
+        quick(
+            "demo-en:rows=200", test_on="demo-pt:rows=200", max_per_author=2, group_by="none", seed=seed, out=str(seed)
+        )
+    with pytest.raises(hsbench.Error, match="different folds"):
+        hsbench.load_run("0", "1")
+
+
+def test_one_test_author_gives_no_interval(cli, posts):
+    posts.assign(author=posts.index % 3).to_csv("posts.csv", index=False)
+    results = quick("posts.csv", ["word-tfidf", "network"], split="holdout", out="run").record["results"]
+    assert [results[0]["ci"], results[1]["delta_ci"], results[1]["p_value"]] == [[None, None], [None, None], 1]
+    assert "inconclusive" in cli("compare", "run", "word-tfidf", "network").out
+    assert cli("report", "run", "--by", "gender", "--format", "html").code == 0

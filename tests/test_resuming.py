@@ -216,3 +216,19 @@ def test_a_script_needs_no_main_guard():
         "import hsbench\nprint(len(hsbench.run('posts.csv', 'word-tfidf', jobs=2).to_frame()))"
     )
     assert subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True).stdout == "2\n"
+
+
+def test_editing_a_plugins_file_or_a_module_deep_below_it_recomputes(spawn):
+    plugin(LOGGED.replace('kind: str = ""', "files: tuple[pathlib.Path, ...] = (), kind: str = ''") + "import helper")
+    Path("helper.py").write_text("import deep")
+
+    def fits_after(name, content):
+        Path(name).write_text(content)
+        before = len(fits())
+        command = [word if word != "logged" else "logged:files=list.txt" for word in COMMAND]
+        assert finish(spawn(*command, "--jobs", 1))[0] == 0
+        return len(fits()) - before
+
+    Path("deep.py").touch()
+    edits = [("list.txt", "a"), ("list.txt", "a"), ("list.txt", "b"), ("deep.py", "x = 1")]
+    assert [fits_after(*edit) for edit in edits] == [5, 0, 5, 5]

@@ -82,6 +82,7 @@ def test_a_file_may_have_an_awkward_name(posts):
         ("-m svm:c=0", "from 1e-06"),
         ("-d demo-en -d demo-en", "as="),
         ("-d absent.csv", "There is no file"),
+        ("-d ~$posts.xlsx", "There is no file"),
         ("--folds 1", "from 2 to"),
         ("--resamples 99999999999", "1,000,000"),
         ("--space svm:c=1/2", "Add --tune"),

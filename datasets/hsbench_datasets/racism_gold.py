@@ -12,24 +12,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = (
-    "Its columns: text; three or more votes of Yes, No or Unsure (vote1, vote2, vote3, ...); age; gender; location; "
+    "It needs these columns: text; three or more votes of Yes, No or Unsure (vote1, vote2, vote3, ...); "
+    "age; gender; location; "
     "and author, if known."
 )
 
 
-def load(ctx: hsbench.Context, path: Path | None = None) -> pd.DataFrame:
+def load(ctx: hsbench.Context, path: Path | None = None, votes: tuple[str, ...] = ()) -> pd.DataFrame:
     """Your own posts with raters' votes on racism; the paper's set was never published."""
-    from hsbench import votes
+    from hsbench import votes as voting
 
     path = path or own_file(ctx, "racism-gold", "gold.*")
     if path is None:
         hint = f"Give a file of your own as racism-gold:path=FILE; `hsbench corpus` builds one. {_COLUMNS}"
         raise hsbench.Error("racism-gold was never published, so hsbench cannot download it.", hint)
     posts = ctx.read_posts(path)
-    cast = votes.read(posts, path.name)
-    if len(cast.columns) < votes.FEWEST:
+    cast = voting.read(posts, path.name, votes)
+    if len(cast.columns) < voting.FEWEST:
         raise hsbench.Error(f"{path.name} has {len(cast.columns)} columns of votes.", _COLUMNS)
-    verdicts = votes.verdicts(cast)
+    # Counted, not named: the columns may bear the raters' names.
+    ctx.note(f"Each label is the majority of up to {len(cast.columns)} votes.")
+    verdicts = voting.verdicts(cast)
     decided = verdicts.isin(("yes", "no"))
     for reason, rows in verdicts[~decided].groupby(verdicts):
         ctx.drop(reason, [None] * len(rows))

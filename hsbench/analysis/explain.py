@@ -12,6 +12,7 @@ from hsbench.context import Context
 from hsbench.data.posts import Posts
 from hsbench.engine import grid, preparing, protocols
 from hsbench.engine.fitting import Fitter
+from hsbench.engine.tuning import tuning_prefixes
 from hsbench.errors import Error, summarise
 from hsbench.monitor import Monitor
 from hsbench.records import Cell
@@ -73,15 +74,16 @@ def _system(run: Run, cell: Cell, registry: Registry) -> grid.System:
     tuned = next(result["tuned"] for result in run.record["results"] if Cell.of(result) == cell) or []
     usual = {key: Counter(fold[key] for fold in tuned).most_common(1)[0][0] for key in (tuned[0] if tuned else ())}
 
-    def choose(kind: str, part: dict[str, Any]) -> Choice:
-        prefix = f"{part['name']}:"
+    def choose(kind: str, part: dict[str, Any], prefix: str) -> Choice:
         chosen = {key.removeprefix(prefix): value for key, value in usual.items() if key.startswith(prefix)}
         given = {name: value for name, value in part["params"].items() if value != ""}
         return registry.choose(kind, Spec(part["name"], {**given, **chosen}))
 
     saved = run.record["components"]
-    features = tuple(choose("feature", part) for part in saved["features"][cell.features])
-    return grid.System(features, choose("model", saved["models"][cell.model][0]))
+    parts = [*saved["features"][cell.features], *saved["models"][cell.model]]
+    kinds = ["feature"] * (len(parts) - 1) + ["model"]
+    *features, model = map(choose, kinds, parts, tuning_prefixes([part["name"] for part in parts]))
+    return grid.System(tuple(features), model)
 
 
 def _weights(

@@ -74,18 +74,26 @@ def _check(first: Run, second: Run) -> None:
             raise Error(f"{both} have different folds for {key[0]}: {why}.", hint)
 
 
+def _labels(first: Run, second: Run, kind: str) -> dict[str, str]:
+    """What the second run's feature sets or models are called in the merged one."""
+    ours, theirs = (run.record["components"][kind] for run in (first, second))
+    one, other = ((run.record["options"]["tune"], run.record["options"]["space"]) for run in (first, second))
+    if kind == "models" and one != other:
+        # Cells are compared with the baseline under the same model, which must be tuned alike.
+        mark = _name(second) if one[0] == other[0] else "tuned" if other[0] else "untuned"
+        return {label: f"{label} ({mark})" for label in theirs}
+    # One thing under two spellings takes the first.
+    return {
+        label: label if label in ours else next((name for name, same in ours.items() if same == parts), label)
+        for label, parts in theirs.items()
+    }
+
+
 def _merge(first: Run, second: Run) -> Run:
     _check(first, second)
     one, other = first.record, second.record
     components = {kind: dict(named) for kind, named in one["components"].items()}
-    # One thing under two spellings takes the first.
-    labels = {
-        kind: {
-            label: next((ours for ours, same in components[kind].items() if same == parts), label)
-            for label, parts in named.items()
-        }
-        for kind, named in other["components"].items()
-    }
+    labels = {kind: _labels(first, second, kind) for kind in components}
     results, predictions = {Cell.of(result): result for result in one["results"]}, dict(first.predictions)
     for result in other["results"]:
         theirs = Cell.of(result)
@@ -95,9 +103,9 @@ def _merge(first: Run, second: Run) -> Run:
             answers is None or np.array_equal(answers.prediction, predictions[cell].prediction)
         ):
             continue
-        # The same name with other answers, as after tuning, stands beside the first.
+        # The same name with other answers, as from an edited plugin, stands beside the first.
         while cell in predictions:
-            cell = cell._replace(model=f"{cell.model} ({_name(second)})")
+            cell = cell._replace(features=f"{cell.features} ({_name(second)})")
         results[cell] = {**result, **cell._asdict()}
         components["features"].setdefault(cell.features, other["components"]["features"][theirs.features])
         components["models"].setdefault(cell.model, other["components"]["models"][theirs.model])

@@ -1,28 +1,34 @@
 """Working with outside systems: the folds that they must train on, and the answers that they give."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from hsbench import spreadsheet
-from hsbench.data import columns, labels
+from hsbench.data import columns, labels, values
 from hsbench.data.sources import Source
 from hsbench.errors import Error
 from hsbench.records import Predictions
 from hsbench.storage.runs import TEST, TRAIN, Run
 
-_PREDICTION = ("prediction", "predictions", "predicted", "pred", "ypred", "predictedlabel", "label")
+_PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class)?")
 
 
 def read_answers(source: Source, rows: Predictions, metric: str) -> Predictions:
     """A file's answers, in the order of the run's. Without a `repeat` column, one answer serves every repeat."""
     table, name = source.raw(), source.path.name
     present = {columns.plain(column): column for column in table}
-    answer = source.mapped.get("label") or next((present[each] for each in _PREDICTION if each in present), "")
-    if not answer:
-        raise Error(f"{name} has no prediction column.", "Its header must be id,prediction.")
-    found = columns.recognise(list(table.columns), {**source.mapped, "label": answer}, name, ["id"])
+    named = [column for key, column in present.items() if _PREDICTION.fullmatch(key)]
+    # Beside any other column, `label` is more likely the truth than an answer.
+    others = [column for key, column in present.items() if key not in ("score", "repeat", *columns.USUAL["id"])]
+    named = [source.mapped["label"]] if source.mapped.get("label") else named or (others if len(others) == 1 else [])
+    if len(named) != 1:
+        cause = f"It is not plain which column of {name} holds the predictions: {columns.listing(list(table))}."
+        raise Error(cause, f"Call it `prediction`, or write {name}:label=COLUMN.")
+    answer = named[0]
+    found = columns.recognise(table, {**source.mapped, "label": answer}, name, ["id"])
     ids = table[found["id"]].str.strip()
     ids = ids.where(ids.isin(rows.id), ids.map(spreadsheet.unguard))
     wanted = pd.Index(rows.id, dtype="str")
@@ -38,6 +44,7 @@ def read_answers(source: Source, rows: Predictions, metric: str) -> Predictions:
         f"{how} {len(each):,} ids ({columns.listing(list(each), 3)})" for how, each in problems.items() if len(each)
     ]:
         hint = "It needs one answer for each test id that `hsbench report RUN --export-folds FILE` lists."
+        hint += " A spreadsheet has rounded its ids." * bool(values.rounded(table[found["id"]]).any())
         raise Error(f"{name} {' and '.join(told)}.", hint)
 
     original = labels.tidy(table[found["label"]])
@@ -52,7 +59,9 @@ def read_answers(source: Source, rows: Predictions, metric: str) -> Predictions:
     order = pd.Index(ids).get_indexer(wanted)
     score = prediction.astype(float)
     if metric == "auc":
-        score = pd.to_numeric(table.get(present.get("score"), pd.Series([""])), errors="coerce").to_numpy(float)
+        score = pd.to_numeric(
+            table.get(present.get("score"), pd.Series([""])).str.replace(",", "."), errors="coerce"
+        ).to_numpy(float)
         if not np.isfinite(score).all():
             raise Error(
                 f"auc needs a `score` column in {name}, with a number in each row.", "Add one, or use another --metric."

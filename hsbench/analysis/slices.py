@@ -109,7 +109,7 @@ def _rates(part: Predictions, metric: str, resamples: int, seed: int) -> dict[st
             else percentiles(metrics.OF_COUNTS[metric](draws))
         )
         row |= {"score": score, "score_ci": bounds}
-    return row
+    return row | ({f"{rate}_ci": None for rate in RATES} if len(counts) < 2 else {})
 
 
 def _gap(rows: Sequence[dict[str, Any]], rate: str) -> dict[str, Any] | None:

@@ -19,7 +19,7 @@ _CELL = ["_pool", "_gender", "_age", "_location"]
 
 def key_of(sheet: Path) -> Path:
     """The file beside a sheet that holds what raters must not see: pools, authors and their attributes."""
-    return sheet.with_name(sheet.name.partition(".")[0] + ".key.jsonl")
+    return sheet.with_name(Path(sheet.name.removesuffix(".gz")).stem + ".key.jsonl")
 
 
 def sample(

@@ -21,7 +21,7 @@ def select(
     rng = np.random.default_rng(seed)
     fates = Counter(dict.fromkeys((MATCHED, RANDOM, "not sampled", "no text"), 0))
     with writer(out, force) as write:
-        for piece in pieces(source, monitor):
+        for piece in pieces(source, monitor, ("pool", "terms")):
             found = np.array(
                 ["; ".join(terms.find(post)) for post in text.clean(piece["text"], "tweet", language)], object
             )

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ import pandas as pd
 
 from hsbench import spreadsheet
 from hsbench.data import columns
+from hsbench.data.files import suffix_of
 from hsbench.data.sources import Source
 from hsbench.errors import Error
 from hsbench.monitor import Monitor
@@ -32,19 +33,25 @@ class Piece:
         return self.table[name] if name in self.table else pd.Series("", self.table.index, dtype="str")
 
 
-def pieces(source: Source, monitor: Monitor) -> Iterator[Piece]:
+def pieces(source: Source, monitor: Monitor, adding: Collection[str] = ()) -> Iterator[Piece]:
+    """The file's rows. A column that a mapped one, or one that the caller is `adding`, would replace is renamed."""
     found = None
     for table in source.raw_chunks(plain_lines=True, monitor=monitor):
-        found = found or columns.recognise(list(table.columns), source.mapped, source.path.name, ["text"])
+        found = found or columns.recognise(table, source.mapped, source.path.name, ["text"])
+        if suffix_of(source.path) in _SEPARATORS:
+            table = table.apply(
+                lambda column: column.map(spreadsheet.unguard) if column.str.startswith("'").any() else column
+            )
         # Columns that the user had to name take their usual names, so that the next step needs no options.
-        names = {found[column]: column for column in source.mapped if column in found and column not in table}
+        names = {name: f"{name}_original" for name in table if name in (*source.mapped, *adding)}
+        names |= {found[column]: column for column in source.mapped if column in found}
         yield Piece(table.rename(columns=names), {ours: names.get(theirs, theirs) for ours, theirs in found.items()})
 
 
 @contextmanager
 def writer(path: Path, force: bool, marked: bool = True) -> Iterator[Callable[[pd.DataFrame], None]]:
     """A function that appends tables of text to a new file, which appears only once it is whole."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = suffix_of(path)
     if suffix not in (".jsonl", *_SEPARATORS):
         raise Error(
             f"hsbench cannot write {path.name}.", "End the name in .jsonl, .csv or .tsv, and add .gz to compress."

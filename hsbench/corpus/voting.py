@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hsbench import spreadsheet, votes
+from hsbench import votes
 from hsbench.corpus.sampling import key_of
 from hsbench.corpus.streams import writer
 from hsbench.data import columns
@@ -28,6 +28,8 @@ class Agreement:
 
 def vote(sheets: Sequence[Source], key: Path | None, out: Path, force: bool) -> Agreement:
     """Join the votes of one sheet, or of a copy from each rater, to the key that `sample` wrote."""
+    if len({sheet.path.resolve() for sheet in sheets}) < len(sheets):
+        raise Error("One sheet is given twice, so its raters would vote twice.", "Give each once.")
     key = key or next((found for sheet in sheets if (found := key_of(sheet.path)).exists()), None)
     if key is None:
         cause = f"There is no {key_of(sheets[0].path)}, which holds the posts' authors and attributes."
@@ -55,16 +57,16 @@ def _votes(sheet: Source, posts: pd.DataFrame, key: Path) -> pd.DataFrame:
     hint = "The sheet must come from the same `sample` as the key, with its rows kept whole."
     for item, line in table["_line"][~table.index.isin(posts.index)].items():
         raise Error(f"Line {line} of {name}: the item '{item[:40]}' is not in {key.name}.", hint)
-    differs = _gist(table, name) != _gist(posts, key.name)[table.index]
+    differs = _gist(table, sheet) != _gist(posts, Source(key))[table.index]
     # A spreadsheet may spoil a few texts, but not most.
     if differs.mean() > 0.5:
         raise Error(f"Line {table['_line'][differs].iloc[0]} of {name} has another text than {key.name}.", hint)
-    return votes.read(table.set_axis(table["_line"]), name).set_axis(table.index).reindex(posts.index)
+    return votes.read(table.set_axis(table["_line"]), name, all_raters=True).set_axis(table.index).reindex(posts.index)
 
 
-def _gist(table: pd.DataFrame, source: str) -> pd.Series:
-    column = columns.recognise(list(table.columns), {}, source, ["text"])["text"]
-    return table[column].map(spreadsheet.unguard).str.replace(r"[^a-zA-Z0-9]", "", regex=True)
+def _gist(table: pd.DataFrame, source: Source) -> pd.Series:
+    column = columns.recognise(table.drop(columns="_line"), source.mapped, source.path.name, ["text"])["text"]
+    return table[column].map(columns.plain)
 
 
 def _agreement(cast: pd.DataFrame) -> Agreement:

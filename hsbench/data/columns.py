@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+import pandas as pd
+
 from hsbench.errors import Error, unknown
 
+ABSENT = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "\\n", "?", "-"})
 COUNTS = ("followers", "friends", "statuses", "favourites", "lists")
 FLAGS = ("geo_enabled", "default_profile", "default_image")
 
 # Compared without case, spaces or punctuation. Earlier names win.
 _USUAL = {
     "id": "id idstr tweetid statusid postid commentid",
-    "text": "text fulltext tweet tweettext tweets commenttext comment post posttext content message body sentence",
+    "text": "fulltext text tweet tweettext tweets commenttext comment post posttext content message body sentence",
     "label": "label labels class category target hate hatespeech ishate ishatespeech hateful hs annotation goldlabel "
     "labelgold toxic",
     "author": "author authorid userid useridstr uid user username screenname userscreenname authorusername authorname "
@@ -41,16 +44,16 @@ def plain(name: str) -> str:
     return "".join(filter(str.isalnum, name)).lower()
 
 
-def recognise(
-    present: Sequence[str], mapped: Mapping[str, str], source: str, required: Collection[str]
-) -> dict[str, str]:
-    """For each known column that a file has, the file's name for it. An empty mapping turns a column off."""
+def recognise(table: pd.DataFrame, mapped: Mapping[str, str], source: str, required: Collection[str]) -> dict[str, str]:
+    """For each known column that a table has, its name there. An empty mapping turns a column off."""
+    present = list(table.columns)
     found = {column: locate(name, present, source) for column, name in mapped.items() if name}
     free = [name for name in present if name not in found.values()]
     for column, usual in USUAL.items():
         rivals = sorted((name for name in free if plain(name) in usual), key=lambda name: usual.index(plain(name)))
         if column in mapped or not rivals:
             continue
+        rivals = [name for name in rivals if is_filled(table[name])] or rivals
         if column in ("text", "label") and column in required:
             _refuse_rivals(column, rivals, source)
         found[column] = rivals[0]
@@ -61,10 +64,16 @@ def recognise(
     return {column: found[column] for column in KNOWN if column in found}
 
 
+def is_filled(column: pd.Series) -> bool:
+    return bool((column.dropna().astype("str") != "").any())
+
+
 def _refuse_rivals(column: str, rivals: list[str], source: str) -> None:
-    exact = [name for name in rivals if plain(name) == column]
-    if len(exact or rivals) > 1:
-        cause = f"{source} has several columns that could be the {column}: {listing(exact or rivals)}."
+    """The column's own name settles it, and so does `full_text`, beside which `text` is cut short."""
+    best = plain(rivals[0])
+    close = [name for name in rivals if plain(name) == best] if best in (column, "fulltext") else rivals
+    if len(close) > 1:
+        cause = f"{source} has several columns that could be the {column}: {listing(close)}."
         raise Error(cause, f"Choose one, as in {source}:{column}={rivals[0].strip()}.")
 
 

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from hsbench import limits
@@ -29,8 +29,7 @@ def rows(
     if quotes is False or (quotes is None and _is_unquoted(head, separator)):
         return ((number, _literal(line, separator)) for number, line in enumerate(chain(head, lines), 1))
     sample = [cells for _, cells in _records(iter(head), separator, source, None) if not grid.is_blank(cells)]
-    fits = None if quotes else grid.likeness(sample[1:])
-    return _records(chain(head, lines), separator, source, fits)
+    return _records(chain(head, lines), separator, source, None if quotes else grid.Likeness(sample[1:]))
 
 
 def find_separator(head: Sequence[str], wanted: Collection[str]) -> str:
@@ -78,9 +77,7 @@ def _is_unquoted(head: Sequence[str], separator: str) -> bool:
     return False
 
 
-def _records(
-    lines: Iterator[str], separator: str, source: str, fits: Callable[[Sequence[str]], bool] | None
-) -> Iterator[grid.Row]:
+def _records(lines: Iterator[str], separator: str, source: str, likeness: grid.Likeness | None) -> Iterator[grid.Row]:
     returned: deque[str] = deque()
     taken: list[str] = []
 
@@ -93,7 +90,7 @@ def _records(
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=True):
-                if len(taken) > 1 and fits and _are_rows(taken, separator, fits):
+                if len(taken) > 1 and likeness and _are_rows(taken, separator, likeness):
                     raise Error(
                         f"Lines {number} to {number + len(taken) - 1} of {source} are either one post in quotation "
                         "marks, or several rows between two stray ones.",
@@ -111,5 +108,7 @@ def _records(
             taken.clear()
 
 
-def _are_rows(lines: Sequence[str], separator: str, fits: Callable[[Sequence[str]], bool]) -> bool:
-    return fits(_literal(lines[0], separator)) and any(fits(_literal(line, separator)) for line in lines[1:])
+def _are_rows(lines: Sequence[str], separator: str, likeness: grid.Likeness) -> bool:
+    """One end of any quoted post looks like a row, since it shares a line with the other fields. So it takes both."""
+    first, *inner, last = (likeness.of(_literal(line, separator)) > 0 for line in lines)
+    return any(inner) or (first and last)

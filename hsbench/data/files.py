@@ -2,9 +2,8 @@
 
 import gzip
 import io
-import json
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields
 from itertools import chain, islice
 from pathlib import Path
@@ -12,13 +11,15 @@ from typing import IO, Any
 
 import pandas as pd
 
-from hsbench.data import delimited, grid, tweets
+from hsbench.data import delimited, grid, objects, tweets, workbooks
+from hsbench.data.cells import as_text
 from hsbench.data.columns import USUAL, plain
-from hsbench.errors import Error, unknown
+from hsbench.errors import Error
 from hsbench.monitor import SILENT, Monitor
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+_ARCHIVES = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz")
 _PARQUET = (".parquet", ".pq")
 
 
@@ -36,6 +37,11 @@ class Layout:
 LAYOUT_OPTIONS = {field.name: field.type for field in fields(Layout)}
 
 
+def suffix_of(path: Path) -> str:
+    """The suffix that gives a file's format, under any `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz").removesuffix(".gzip")).suffix
+
+
 def require(path: Path) -> None:
     if not path.is_file():
         raise Error(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
@@ -50,12 +56,16 @@ def read_chunks(
     with no header holds one post a line.
     """
     require(path)
-    names = {plain(name) for name in wanted if not name.isdecimal()} - {""}
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    names = set(map(plain, wanted)) - {""}
+    suffix = suffix_of(path)
+    if suffix in _ARCHIVES:
+        raise Error(
+            f"{path.name} is packed in a way that hsbench does not read.", "Unpack it; only .gz is read as it is."
+        )
     size, label = path.stat().st_size, f"Reading {path.name}"
     with path.open("rb") as file:
         if suffix in _SHEETS:
-            chunks = grid.tables(_sheet_rows(path, layout.sheet), path.name, names, layout.header)
+            chunks = grid.tables(workbooks.rows(path, layout.sheet), path.name, names, layout.header)
         elif suffix in _PARQUET:
             chunks = _parquet(file, path.name)
         else:
@@ -72,7 +82,7 @@ def read_chunks(
 
 def _lines(file: IO[bytes], path: Path, encoding: str) -> Iterator[str]:
     hint = f"Save it as UTF-8, or name its encoding, as in {path.name}:encoding=cp1252 or encoding=utf-16."
-    stream: Any = gzip.GzipFile(fileobj=file) if path.suffix.lower() == ".gz" else file
+    stream: Any = gzip.GzipFile(fileobj=file) if path.suffix.lower() in (".gz", ".gzip") else file
     try:
         # The wrapper must not close the file, whose position is the progress.
         lines = io.TextIOWrapper(stream, encoding=encoding)
@@ -89,7 +99,7 @@ def _lines(file: IO[bytes], path: Path, encoding: str) -> Iterator[str]:
     except LookupError:
         raise Error(f"encoding={encoding} is not an encoding that Python knows.", hint) from None
     except UnicodeError:
-        raise Error(f"{path.name} is not {encoding} text.", hint) from None
+        raise Error(f"{path.name} is not {encoding} text.", f"{hint} A workbook's name must end in .xlsx.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise Error(f"{path.name} is not a whole gzip file: {error}.", "Copy or download it again.") from None
 
@@ -100,79 +110,25 @@ def _text(
     head = list(islice(lines, 30))
     first = next((line.strip() for line in head if line.strip()), "")
     lines = chain(head, lines)
-    if suffix in _JSON or first.startswith('{"'):
-        return _in_chunks(_json_records(lines, source))
-    if plain_lines and suffix in (".txt", "") and layout.sep is None and not _is_header(first, wanted):
+    if suffix in _JSON or first.startswith(('{"', '[{"')) or first in ("[", "{"):
+        return _in_chunks(objects.rows(lines, source))
+    if plain_lines and suffix in (".txt", "") and layout.sep is None and not _is_table(first, wanted):
         return _in_chunks((number, {"text": line.strip()}) for number, line in enumerate(lines, 1) if line.strip())
     return grid.tables(delimited.rows(lines, source, wanted, layout.sep, layout.quotes), source, wanted, layout.header)
 
 
-def _is_header(line: str, wanted: Collection[str]) -> bool:
-    cells = map(plain, line.split(delimited.find_separator([line], wanted)))
-    return any(cell in wanted or cell in USUAL["text"] for cell in cells)
-
-
-def _json_records(lines: Iterator[str], source: str) -> Iterator[tuple[int, tweets.Record]]:
-    # Numbers stay as they were written, so that long ids keep every digit.
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
-    started = False
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            items: Iterable[tuple[int, Any]] = [(number, decode(line))]
-        except (json.JSONDecodeError, RecursionError) as error:
-            if started:
-                raise _not_json(source, number, error) from None
-            items = [(number, _whole(decode, line + "".join(lines), source, number))]
-        started = True
-        for place, value in items:
-            for position, item in enumerate(value, 1) if isinstance(value, list) else [(place, value)]:
-                try:
-                    yield from ((position, record) for record in tweets.records(item))
-                except (AttributeError, TypeError, ValueError):
-                    cause = f"Entry {position} of {source} is not a post."
-                    raise Error(cause, 'Each post is a JSON object, such as {"text": "...", "label": 1}.') from None
-
-
-def _whole(decode: Callable[[str], Any], document: str, source: str, first_line: int) -> Any:
-    try:
-        return decode(document)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise _not_json(source, first_line + getattr(error, "lineno", 1) - 1, error) from None
-
-
-def _not_json(source: str, line: int, error: Exception) -> Error:
-    cause = f"Line {line} of {source} is not valid JSON: {getattr(error, 'msg', 'nested too deeply')}."
-    return Error(cause, "Mend or remove that line. The file holds one array, or one object a line.")
+def _is_table(first: str, wanted: Collection[str]) -> bool:
+    """Whether a `.txt` file has columns, and not a post a line."""
+    separator = delimited.find_separator([first], wanted)
+    cells = first.split(separator)
+    names_text = any(plain(cell) in USUAL["text"] for cell in cells)
+    return bool(wanted) or (names_text and (len(cells) == 1 or separator == "\t" or grid.names_in(cells, ()) > 1))
 
 
 def _in_chunks(records: Iterator[tuple[int, tweets.Record]]) -> Iterator[pd.DataFrame]:
     while chunk := list(islice(records, grid.CHUNK)):
         table = pd.DataFrame([record for _, record in chunk], index=[number for number, _ in chunk], dtype=object)
         yield as_text(table)
-
-
-def _sheet_rows(path: Path, sheet: str | None) -> Iterator[grid.Row]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            if sheet is not None and sheet not in book.sheet_names:
-                raise unknown("sheet", sheet, book.sheet_names, f" in {path.name}")
-            sheets = [
-                book.get_sheet_by_name(name, load_merged_cells=False)
-                for name in ([sheet] if sheet else book.sheet_names)
-            ]
-    except CalamineError as error:
-        raise Error(f"{path.name} cannot be read as a workbook: {error}.", "Save it again as xlsx or CSV.") from None
-    filled = [each for each in sheets if each.height]
-    if len(filled) > 1:
-        cause = f"{path.name} has several sheets: {', '.join(each.name for each in filled)}."
-        raise Error(cause, f"Choose one, as in {path.name}:sheet={filled[0].name}.")
-    for each in filled:
-        for number, cells in enumerate(each.to_python(skip_empty_area=False), 1):
-            yield number, [_cell(cell) for cell in cells]
 
 
 def _parquet(file: IO[bytes], source: str) -> Iterator[pd.DataFrame]:
@@ -188,29 +144,3 @@ def _parquet(file: IO[bytes], source: str) -> Iterator[pd.DataFrame]:
             done += len(table)
     except (pa.ArrowException, OSError) as error:
         raise Error(f"{source} cannot be read as Parquet: {error}", "Copy or export it again.") from None
-
-
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Any table with every cell as text, and the empty string where a value is missing."""
-    columns = {str(name): column_as_text(column) for name, column in table.items()}
-    return pd.DataFrame(columns, index=table.index)
-
-
-def column_as_text(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.StringDtype):
-        return column.fillna("").astype("str")
-    values = column.astype(object).where(column.notna(), "").tolist()
-    cells = [value if type(value) is str else _cell(value) for value in values]
-    try:
-        return pd.Series(cells, index=column.index, dtype="str", name=column.name)
-    except UnicodeEncodeError:
-        # Twitter cuts long texts in the middle of an emoji, which leaves half a surrogate pair.
-        whole = [cell.encode(errors="ignore").decode() for cell in cells]
-        return pd.Series(whole, index=column.index, dtype="str", name=column.name)
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        # Past 2**53 a float has lost digits; its exponent then tells later steps that it was rounded.
-        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(float(value))
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice, takewhile
 
 import pandas as pd
 
-from hsbench.data.columns import USUAL_NAMES, plain
+from hsbench.data.columns import ABSENT, USUAL_NAMES, plain
 from hsbench.errors import Error
 
 Row = tuple[int, list[str]]  # line number, cells
@@ -24,7 +24,7 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 def names_in(cells: Sequence[str], wanted: Collection[str]) -> int:
     """How many different column names a row holds."""
-    return len({name for name in map(plain, cells) if name in USUAL_NAMES or name in wanted})
+    return len({name for name in map(plain, cells) if name in USUAL_NAMES or (name in wanted and not name.isdecimal())})
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> int:
@@ -32,26 +32,33 @@ def usual_width(rows: Iterable[Sequence[str]]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def likeness(rows: Sequence[Sequence[str]]) -> Callable[[Sequence[str]], bool] | None:
-    """A test of whether cells look like these rows, by their columns of numbers or of a few values."""
-    width = usual_width(rows)
-    tests: list[tuple[int, Callable[[str], object]]] = []
-    for index, column in enumerate(zip(*(row for row in rows if len(row) == width), strict=True)):
-        values = [value for cell in column if (value := cell.strip().lower())]
-        usual = dict(Counter(values).most_common(min(12, len(values) // 2)))
-        # Nine in ten is enough: some of the rows may be pieces of a post.
-        if values and sum(bool(_NUMBER.fullmatch(value)) for value in values) >= 0.9 * len(values):
-            tests.append((index, _NUMBER.fullmatch))
-        elif values and sum(usual.values()) >= 0.9 * len(values):
-            tests.append((index, usual.__contains__))
+class Likeness:
+    """Whether cells look like some rows, by those rows' columns of numbers or of a few values."""
 
-    def fits(cells: Sequence[str]) -> bool:
-        if len(cells) != width:
-            return False
-        verdicts = [test(value) for index, test in tests if (value := cells[index].strip().lower())]
-        return bool(verdicts) and all(verdicts)
+    def __init__(self, rows: Sequence[Sequence[str]]) -> None:
+        self._width = usual_width(rows)
+        self._numeric: set[int] = set()
+        self._usual: dict[int, set[str]] = {}
+        for index, column in enumerate(zip(*(row for row in rows if len(row) == self._width), strict=True)):
+            values = [value for cell in column if (value := cell.strip().lower()) not in ABSENT]
+            usual = dict(Counter(values).most_common(min(12, len(values) // 2)))
+            # Nine in ten is enough: some of the rows may be pieces of a post.
+            if values and sum(bool(_NUMBER.fullmatch(value)) for value in values) >= 0.9 * len(values):
+                self._numeric.add(index)
+            if values and sum(usual.values()) >= 0.9 * len(values):
+                self._usual[index] = set(usual)
 
-    return fits if tests else None
+    def of(self, cells: Sequence[str]) -> int:
+        """1 for a row like them, -1 for one that cannot be, and 0 where nothing tells: a rare value proves nothing."""
+        if len(cells) != self._width:
+            return -1
+        values = [cell.strip().lower() for cell in cells]
+        numbers = {index: values[index] for index in self._numeric if values[index] not in ABSENT}
+        if not all(map(_NUMBER.fullmatch, numbers.values())):
+            return -1
+        return int(
+            any(values[index] in usual for index, usual in self._usual.items()) or bool(numbers.keys() - self._usual)
+        )
 
 
 def find_header(sample: Sequence[Row], wanted: Collection[str], header: bool | None) -> tuple[int, bool]:
@@ -59,21 +66,27 @@ def find_header(sample: Sequence[Row], wanted: Collection[str], header: bool | N
     rows = [cells for _, cells in sample]
     if header is False:
         return 0, False
-    fits = likeness(rows[1:])
-    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
-    for index, cells in enumerate(rows[:_TITLE_ROWS]):
-        if fits and fits(cells):
-            break
-        if names_in(cells, wanted) >= 2:
-            return index, True
+    # This is the header that pandas writes for columns with no names.
+    if len(rows[0]) > 1 and rows[0] == [str(number) for number in range(len(rows[0]))]:
+        return 0, True
+    likeness = Likeness(rows[1:])
+    above = list(takewhile(lambda cells: likeness.of(cells) < 1, rows[:_TITLE_ROWS]))
     # A title is one cell, above rows of several.
-    first = next((index for index, count in enumerate(filled[:_TITLE_ROWS]) if count > 1), 0)
-    if sum(count > 1 for count in filled) * 2 < len(filled):
-        first = 0
-    if header:
-        return first, True
-    fits = likeness(rows[first + 1 :])
-    return first, not fits(rows[first]) if fits else names_in(rows[first], wanted) > 0
+    several = [sum(bool(cell.strip()) for cell in cells) > 1 for cells in rows]
+    first = several.index(True) if any(several[:_TITLE_ROWS]) and 2 * sum(several) >= len(rows) else 0
+
+    def merit(index: int) -> tuple[int, bool, int]:
+        # Of rows that cannot be posts, the lowest is the header. Of those that could, only the highest can be.
+        unlike = likeness.of(rows[index]) < 0
+        return names_in(rows[index], wanted), unlike, index if unlike else -index
+
+    best = max(range(first, len(above)), key=merit, default=first)
+    names, unlike, _ = merit(best)
+    by_number = any(name.isdecimal() for name in wanted)
+    if best < len(above) and (names > 1 or (names and (unlike or (best == first and not by_number)))):
+        return best, True
+    verdict = Likeness(rows[first + 1 :]).of(rows[first])
+    return first, bool(header) or verdict < 0 or (verdict == 0 and not by_number)
 
 
 def tables(rows: Iterable[Row], source: str, wanted: Collection[str], header: bool | None) -> Iterator[pd.DataFrame]:
@@ -90,11 +103,17 @@ def tables(rows: Iterable[Row], source: str, wanted: Collection[str], header: bo
     chunk = list(islice(posts, CHUNK))
     while True:
         # Files that were joined end to end repeat their header.
-        chunk = [row for row in chunk if row[1] != heading]
+        chunk = [row for row in chunk if not _repeats(row[1], heading)]
         cells = [row[1] if len(row[1]) == len(names) else _fitted(row, len(names), source) for row in chunk]
         yield pd.DataFrame(cells, index=[line for line, _ in chunk], columns=names, dtype="str")
         if not (chunk := list(islice(posts, CHUNK))):
             return
+
+
+def _repeats(cells: Sequence[str], heading: Sequence[str] | None) -> bool:
+    if heading is None or len(cells) != len(heading) or cells[-1].strip().lower() != heading[-1].strip().lower():
+        return False
+    return len(cells) > 1 and all(plain(cell) == plain(name) for cell, name in zip(cells, heading, strict=True))
 
 
 def _names(heading: Sequence[str]) -> list[str]:
@@ -113,6 +132,7 @@ def _fitted(row: Row, width: int, source: str) -> list[str]:
     if not is_blank(cells[width:]):
         raise Error(
             f"Line {line} of {source} has {len(cells)} fields, but the table has {width} columns.",
-            "A post that holds the separator must stand in double quotes, with its own quotes doubled.",
+            "A post that holds the separator must stand in double quotes, with its own quotes doubled and "
+            "no space after the last.",
         )
     return cells[:width] + [""] * (width - len(cells))

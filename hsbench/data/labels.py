@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hsbench.data.columns import listing, plain
-from hsbench.data.files import column_as_text
-from hsbench.data.values import ABSENT, NO, YES
+from hsbench.data.cells import column_as_text
+from hsbench.data.columns import ABSENT, listing
+from hsbench.data.values import NO, YES
 from hsbench.errors import Error
 from hsbench.parameters import spell
 
-_HATE = YES | {"hate", "hateful", "hatespeech", "hs", "racist"}
-_NOT_HATE = NO | {"none", "not", "neither", "normal"}
+_HATE = YES | {"hate", "hateful", "hatespeech", "hs", "racist", "label1"}
+_NOT_HATE = NO | {"none", "not", "neither", "normal", "label0"}
 _NOT_HATE |= {
     prefix + word for prefix in ("no", "non", "not") for word in ("hate", "hateful", "hatespeech", "hs", "racist")
 }
@@ -25,9 +25,10 @@ def tidy(labels: pd.Series) -> pd.Series:
     """Labels in one spelling: lower case, no stray spaces, `1` for `1.0`, and missing where there is none."""
     codes, cells = pd.factorize(column_as_text(labels))
     values = pd.Series([_tidy(cell) for cell in cells.tolist()], dtype="str")
-    absent = values.isin(ABSENT)
-    # Beside 0 or false, "None" is how Python wrote a missing value; beside "hate", it is a class.
-    if values.isin({"0", "false"}).any():
+    sizes = pd.Series(np.bincount(codes, minlength=len(values))).groupby(values).sum()
+    absent = values.isin(ABSENT - {"-"} if "+" in sizes else ABSENT)
+    # Beside a commoner 0 or no, "None" is how Python wrote a missing value; beside "hate", it is a class.
+    if sizes.get("none", 0) <= sizes[sizes.index.isin(NO)].sum():
         absent |= values == "none"
     return values.mask(absent).iloc[codes].set_axis(labels.index)
 
@@ -62,9 +63,12 @@ class Labelling:
             if absent := [value for value in chosen if value not in values]:
                 raise Error(f"No post of {source} has the label '{absent[0]}'.", f"Its labels are: {shown}.")
             return cls(chosen)
-        meant = {value: value if _NUMBER.fullmatch(value) else plain(value) for value in values}
-        if set(values) == {"-1", "1"} or all(word in _HATE | _NOT_HATE for word in meant.values()):
-            return cls(tuple(value for value, word in meant.items() if word in _HATE))
+        meant = {value: re.sub(r"(?<=\w)[ _-](?=\w)", "", value) for value in values}
+        hate, rest = ([value for value in values if meant[value] in known] for known in (_HATE, _NOT_HATE))
+        # Y and yes are one label. A `no` among zeros is more likely a cell that has slipped.
+        one_spelling = all(len({value[0] for value in side}) <= 1 for side in (hate, rest))
+        if set(values) == {"-1", "1"} or (len(hate) + len(rest) == len(values) and one_spelling):
+            return cls(tuple(hate))
         if numeric and any("." in value for value in values):
             low, high = min(map(float, values)), max(map(float, values))
             hint = f"Say from which score a post is hate, as in {source}:threshold={(low + high) / 2:.2g}."
@@ -81,5 +85,8 @@ class Labelling:
     def describe(self, labels: pd.Series) -> str:
         if self.threshold is not None:
             return f"hate is a score of {self.threshold:g} or more"
-        rest = sorted(set(labels.dropna().unique()) - set(self.positive))
+        counts = labels[~labels.isin(self.positive)].value_counts()
+        # This is saved with the run, and a label seen once may be a post that slipped a column.
+        rest = sorted(value for value, count in counts.items() if len(value) <= 3 or (count > 1 and len(value) <= 30))
+        rest += [f"{len(counts) - len(rest)} rare or long values"] * (len(rest) < len(counts))
         return f"hate is {listing(self.positive) or 'no label'}; not hate is {listing(rest, 8) or 'no label'}"

@@ -16,7 +16,7 @@ from hsbench.data.values import YES
 from hsbench.errors import Error, summarise
 from hsbench.monitor import SILENT, Monitor
 from hsbench.options import unbased
-from hsbench.parameters import Parameter, bind, with_defaults
+from hsbench.parameters import Parameter, bind, from_home, with_defaults
 from hsbench.registry import Entry, Registry
 from hsbench.specs import Spec, parse
 
@@ -54,7 +54,7 @@ def request(given: Any, registry: Registry) -> Request:
     # A file whose name merely looks like options is still that file.
     literal = isinstance(given, str) and ":" in given and (base / given).is_file()
     spec = Spec(given) if literal else parse(given)
-    path = (base / Path(spec.name).expanduser()).absolute()
+    path = (base / from_home(spec.name)).absolute()
     is_path = isinstance(given, Path) or path.is_file() or Path(spec.name).suffix or len(Path(spec.name).parts) > 1
     if spec.name in registry.names("dataset") or not is_path:
         entry = registry.find("dataset", spec.name)
@@ -83,8 +83,11 @@ def load(asked: Request, monitor: Monitor = SILENT) -> Posts:
         else:
             table, shown = _numbered(asked.origin), asked.name
         mapped = Source(Path(), params).mapped
-        found = columns.recognise(list(table.columns), mapped, shown, _REQUIRED)
-        ctx.note("Columns: " + ", ".join(_taken(ours, theirs, table, mapped) for ours, theirs in found.items()) + ".")
+        found = columns.recognise(table, mapped, shown, _REQUIRED)
+        taken = (
+            _taken(ours, theirs, table, mapped) for ours, theirs in found.items() if columns.is_filled(table[theirs])
+        )
+        ctx.note(f"Columns: {', '.join(taken)}.")
     table = standardise(table, found, shown)
     if isinstance(asked.origin, Path):
         table = _with_numbers(table)

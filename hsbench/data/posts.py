@@ -12,8 +12,8 @@ import pandas as pd
 from hsbench import limits, text
 from hsbench.components import Dataset
 from hsbench.data import values
-from hsbench.data.columns import KNOWN
-from hsbench.data.files import column_as_text
+from hsbench.data.cells import column_as_text
+from hsbench.data.columns import ABSENT, KNOWN
 from hsbench.errors import Error
 
 Dropped = Mapping[str, Mapping[str, int]]  # reason -> class -> rows
@@ -123,7 +123,7 @@ def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped) -
     numbers = pd.Series(np.arange(1, len(table) + 1)).astype("str")
     ids = table.get("id", numbers)
     # A rounded or absent id names no post, so it never makes two rows one.
-    named = ~(values.rounded(ids) | ids.str.lower().isin(values.ABSENT))
+    named = ~(values.rounded(ids) | ids.str.lower().isin(ABSENT))
     table["id"] = ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True).where(named, "row-" + numbers)
 
     def drop(reason: str, unwanted: pd.Series) -> None:
@@ -144,4 +144,4 @@ def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped) -
     table = table.dropna(axis="columns", how="all").reset_index(drop=True)
     known = [column for column in KNOWN if column in table]
     table = table[known + [column for column in table if column not in KNOWN]]
-    return Posts(name, table, card, hash_columns(table, known), dropped)
+    return Posts(name, table, card, hash_columns(table, table), dropped)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from hsbench.data import columns, files, values
 from hsbench.monitor import SILENT, Monitor
-from hsbench.parameters import Parameter, bind
+from hsbench.parameters import Parameter, bind, from_home
 from hsbench.specs import KEY, parse
 
 READING = [
@@ -34,7 +34,7 @@ class Source:
             return cls(Path(spec))
         path, *options = re.split(f":(?={KEY})", str(spec))
         parsed = parse(f"{path}:{','.join(options)}" if options else path)
-        return cls(Path(parsed.name).expanduser(), bind(Path(parsed.name).name, READING, parsed.options, Path()))
+        return cls(from_home(parsed.name), bind(Path(parsed.name).name, READING, parsed.options, Path()))
 
     @property
     def mapped(self) -> dict[str, str]:
@@ -53,15 +53,13 @@ class Source:
         """The file in pieces, with known columns named and typed. The first piece decides which there are."""
         found = None
         for chunk in self.raw_chunks(plain_lines=True, monitor=monitor):
-            found = found or columns.recognise(list(chunk.columns), self.mapped, self.path.name, required)
+            found = found or columns.recognise(chunk, self.mapped, self.path.name, required)
             yield standardise(chunk, found, self.path.name)
 
     def read(self, required: Collection[str] = ("text",)) -> pd.DataFrame:
         """The whole file, with known columns named and typed."""
         table = self.raw()
-        return standardise(
-            table, columns.recognise(list(table.columns), self.mapped, self.path.name, required), self.path.name
-        )
+        return standardise(table, columns.recognise(table, self.mapped, self.path.name, required), self.path.name)
 
     def digest(self) -> str:
         """A hash of the file's content and of how it is read."""

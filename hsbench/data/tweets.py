@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from hsbench.data.columns import USUAL, USUAL_NAMES, plain
+
 Record = dict[str, Any]
 
 _V1_USER = {
@@ -28,9 +30,34 @@ _V2_COUNTS = {
     "favourites": "like_count",
     "lists": "listed_count",
 }
-_REPLACED = {"id", "id_str", "text", "full_text", "author_id"}
 _TWEET_KEYS = {"id_str", "created_at", "full_text", "extended_tweet", "retweeted_status", "entities"}
-_V2_KEYS = {"author_id", "note_tweet", "referenced_tweets", "edit_history_tweet_ids"}
+_V2_KEYS = {"note_tweet", "referenced_tweets", "edit_history_tweet_ids", "public_metrics"}
+# Twitter's own fields that are renamed, or that hold nothing more of use.
+_SKIPPED = {
+    *("id", "id_str", "text", "full_text", "author_id"),
+    *("user", "author", "entities", "extended_entities", "extended_tweet", "retweeted_status", "quoted_status"),
+    *("quoted_status_permalink", "place", "geo", "coordinates", "metadata", "note_tweet", "public_metrics"),
+    *("attachments", "edit_controls", "in_reply_to_user", "__twarc"),
+}
+_ADDED_TO_USER = ("age", "gender")
+
+
+def unwrap(document: Any) -> list[Any]:
+    """The items of a file that is one JSON value: an array, an object around one, or a table by column or by row."""
+    if not isinstance(document, dict) or not document or "includes" in document:
+        return document if isinstance(document, list) else [document]
+    values = list(document.values())
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+    arrays = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if len(arrays) == 1 and not any(isinstance(document[key], str) for key in document if plain(key) in USUAL["text"]):
+        return arrays[0]
+    if all(isinstance(value, list) for value in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if all(isinstance(value, dict) for value in values) and "data" not in document:
+        by_row = USUAL_NAMES.isdisjoint(map(plain, document))
+        return values if by_row else [{key: document[key].get(row) for key in document} for row in values[0]]
+    return [document]
 
 
 def records(item: Record) -> Iterator[Record]:
@@ -55,7 +82,7 @@ def _single(item: Record) -> Record:
             return _v1(item)
         if _is_v2(item):
             return _v2(item, {})
-        if {"extended_tweet", "retweeted_status", "full_text"} & item.keys():
+        if {"extended_tweet", "retweeted_status"} & item.keys():
             return {**_own(item), "id": item.get("id_str") or item.get("id"), "text": _v1_text(item)}
     return _flat(item)
 
@@ -70,12 +97,14 @@ def _part(item: Mapping[str, Any], key: str) -> Record:
 
 
 def _own(tweet: Record) -> Record:
-    """The tweet's plain fields, among which are the label and whatever else a user has added."""
-    return {key: value for key, value in tweet.items() if key not in _REPLACED and type(value) not in (dict, list)}
+    """The tweet's plain fields, and whatever a user has added to it, such as a label."""
+    kept = {key: value for key, value in tweet.items() if key not in _SKIPPED and type(value) is not list}
+    return _flat(kept) if dict in map(type, kept.values()) else kept
 
 
-def _with_own(fields: Record, tweet: Record) -> Record:
-    return {**fields, **{key: value for key, value in _own(tweet).items() if value is not None or key not in fields}}
+def _with_own(fields: Record, tweet: Record, user: Record) -> Record:
+    own = {**{key: user[key] for key in _ADDED_TO_USER if key in user}, **_own(tweet)}
+    return {**fields, **{key: value for key, value in own.items() if value is not None or key not in fields}}
 
 
 def _v1_text(tweet: Record) -> str | None:
@@ -94,7 +123,7 @@ def _v1(tweet: Record) -> Record:
         **{column: user.get(key) for column, key in _V1_USER.items()},
         **_geotag(_part(tweet, "place"), _part(tweet, "coordinates")),
     }
-    return _with_own(fields, tweet)
+    return _with_own(fields, tweet, user)
 
 
 def _v2(tweet: Record, included: Mapping[str, Mapping[Any, Record]]) -> Record:
@@ -116,7 +145,7 @@ def _v2(tweet: Record, included: Mapping[str, Mapping[Any, Record]]) -> Record:
         "default_image": "default_profile_images" in image if image else None,
         **_geotag({**included.get("places", {}).get(geo.get("place_id"), {}), **geo}, _part(geo, "coordinates")),
     }
-    return _with_own(fields, tweet)
+    return _with_own(fields, tweet, user)
 
 
 def _geotag(place: Record, point: Record) -> Record:

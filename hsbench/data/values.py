@@ -5,11 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from hsbench.data.columns import COUNTS, FLAGS
-from hsbench.data.files import column_as_text
+from hsbench.data.cells import column_as_text
+from hsbench.data.columns import ABSENT, COUNTS, FLAGS
 from hsbench.errors import Error
 
-ABSENT = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "\\n", "?", "-"})
 YES = frozenset({"1", "true", "t", "yes", "y", "ja", "sim", "wahr", "verdadeiro"})
 NO = frozenset({"0", "false", "f", "no", "n", "nein", "não", "nao", "falsch", "falso"})
 

@@ -4,7 +4,7 @@ import hashlib
 import pickle
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Generic, Self, TypeVar
@@ -76,6 +76,16 @@ class Donors:
             kept = seen[~seen.index.duplicated()].sort_index().iloc[:_DONORS]
         assert kept is not None
         return cls(kept.index.to_numpy(), kept.reset_index(drop=True), seed)
+
+    def as_groups(self, age_split: int) -> dict[str, list[str | None]]:
+        """Their groups alone, which a model may keep: nothing in them names an author."""
+        names = {column: demographics.group_names(self.attributes[column], age_split) for column in self.attributes}
+        return {column: each.astype(object).where(each.notna(), None).tolist() for column, each in names.items()}
+
+    @classmethod
+    def of_groups(cls, groups: Mapping[str, Sequence[str | None]], seed: int) -> "Donors":
+        attributes = pd.DataFrame(groups, dtype="str")
+        return cls(np.zeros(len(attributes), np.uint64), attributes, seed)
 
     def shuffle(self, batch: Batch) -> Batch:
         """The batch with each author given another's attributes, chosen by a hash of the seed and the author."""
@@ -149,7 +159,7 @@ class Corpus(ExitStack):
         settings = self.settings
         self._batches = spool = Spool(self._batches, self)
         self.bigrams = bigrams.learn(batch.tokens for batch in spool) if settings.clean == "hovy" else []
-        self._donors = Donors.among(spool, settings.seed) if settings.shuffle and settings.by and len(spool) else None
+        self.donors = Donors.among(spool, settings.seed) if settings.shuffle and settings.by and len(spool) else None
         words: Counter[str] = Counter()
         values: dict[str, Counter[str]] = {column: Counter() for column in settings.by}
         for batch in self:
@@ -174,7 +184,7 @@ class Corpus(ExitStack):
     def __iter__(self) -> Iterator[Batch]:
         for batch in self._batches:
             batch = replace(batch, tokens=bigrams.join(batch.tokens, self.bigrams))
-            yield self._donors.shuffle(batch) if self._donors else batch
+            yield self.donors.shuffle(batch) if self.donors else batch
 
     def shuffled(self) -> Iterator[Batch]:
         """Batches over the vocabulary, their posts in random order: files are often sorted by label or by author."""

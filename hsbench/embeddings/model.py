@@ -25,7 +25,7 @@ class Embedding:
 
     A group is a column's value, numbered in the order of `groups`. `pairs` is sorted, and holds
     `word * len(groups) + group` for each row of `deviations`. `left_out` counts the posts of the corpus that were
-    withheld from training.
+    withheld from training. `donors` are the sets of attributes that the shuffled control handed out, by column.
     """
 
     settings: Settings
@@ -38,6 +38,7 @@ class Embedding:
     deviations: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
     bigrams: Sequence[str] = ()
     left_out: int = 0
+    donors: Mapping[str, Sequence[str | None]] | None = None
 
     @property
     def groups(self) -> list[tuple[str, str]]:
@@ -70,7 +71,7 @@ class Embedding:
         rows = np.flatnonzero(groups == self.groups.index((column, value)))
         return words[rows], rows
 
-    def vectors(self, **group: str) -> np.ndarray:
+    def vectors(self, /, **group: str) -> np.ndarray:
         """Each word's common vector plus its deviations for the given values, as in `vectors(gender="female")`."""
         vectors = self.common.copy()
         for column, value in group.items():
@@ -78,7 +79,7 @@ class Embedding:
             vectors[words] += self.deviations[rows]
         return vectors
 
-    def keyed_vectors(self, **group: str) -> Any:
+    def keyed_vectors(self, /, **group: str) -> Any:
         """`vectors(**group)` as gensim's `KeyedVectors`."""
         from gensim.models import KeyedVectors
 
@@ -106,6 +107,7 @@ class Embedding:
         """Write a NumPy `.npz` archive of plain arrays. It holds no pickle."""
         about = {"format": FORMAT, "settings": asdict(self.settings), "values": self.values}
         about |= {"words": self.words.tolist(), "bigrams": list(self.bigrams), "left_out": self.left_out}
+        about |= {"donors": self.donors}
         with Path(path).open("wb") as file:
             arrays = {name: getattr(self, name) for name in _ARRAYS}
             np.savez(file, about=np.frombuffer(json.dumps(about).encode(), np.uint8), allow_pickle=False, **arrays)
@@ -123,7 +125,13 @@ class Embedding:
             settings = Settings(**{**about["settings"], "by": tuple(about["settings"]["by"])})
             words = pd.Index(about["words"], dtype=object)
             model = cls(
-                settings, words, values=about["values"], bigrams=about["bigrams"], left_out=about["left_out"], **arrays
+                settings,
+                words,
+                values=about["values"],
+                bigrams=about["bigrams"],
+                left_out=about["left_out"],
+                donors=about["donors"],
+                **arrays,
             )
             model._check()
         except Error:

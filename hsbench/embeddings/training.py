@@ -44,6 +44,7 @@ def train(batches: Iterable[Batch], settings: Settings, threads: int = 1, monito
         raise Error("Training diverged.", "Use a smaller window, or fewer columns.")
     return replace(
         model,
+        donors=corpus.donors.as_groups(settings.age_split) if corpus.donors else None,
         settings=replace(settings, epochs=epochs, min_count=settings.min_count_for(corpus.tokens)),
         common=model.common[:, : settings.dim].copy(),
         deviations=model.deviations[:, : settings.dim].copy(),

@@ -79,15 +79,16 @@ def _foreign(path: Path, first: bytes, second: bytes, settings: Settings) -> Emb
     if not headed and not is_text(first):
         raise ValueError("no vectors")
     binary = headed and not is_text(second)
-    # Gensim would spread the one number of a cut line over the whole vector.
     keyed = KeyedVectors.load_word2vec_format(path, binary=binary, no_header=not headed, unicode_errors="ignore")
     vectors = keyed.vectors[: len(keyed.key_to_index)]
-    if (
-        not len(vectors)
-        or not np.isfinite(vectors).all()
-        or (keyed.vector_size > 1 and np.ptp(vectors[-1]) == 0 != vectors[-1, 0])
-    ):
-        raise ValueError("a cut line")
+    if not len(vectors) or not np.isfinite(vectors).all():
+        raise ValueError("no vectors")
+    if not binary and path.suffix.lower() != ".gz":
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - 2 * len(second) - 4096, 0))
+            # Gensim would spread the one number of a cut line over the whole vector.
+            if len(file.read().strip().rpartition(b"\n")[2].split()) <= keyed.vector_size:
+                raise ValueError("a cut line")
     words = pd.Index(keyed.index_to_key[: len(vectors)], dtype=object)
     if settings.clean != "none":
         # Posts are in lower case, so a word takes the vector of its commonest form, which comes first.

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
-from importlib.util import find_spec
+from importlib.util import decode_source, find_spec
 from pathlib import Path
 
 from hsbench.components import factory
@@ -30,18 +30,17 @@ def versions() -> dict[str, str | None]:
     return {"hsbench": __version__, "python": python, **{name: _version(name) for name in _LIBRARIES}}
 
 
+def _files(module: str) -> list[Path]:
+    if (spec := find_spec(module)) is None:
+        return []
+    files = [file for folder in spec.submodule_search_locations or () for file in sorted(Path(folder).rglob("*.py"))]
+    return [file for file in files or [Path(spec.origin or "")] if file.is_file()]
+
+
 # Once a process, like the import itself: a later edit does not change the code that is running.
 @cache
 def _source(module: str) -> str:
-    spec = find_spec(module)
-    if spec is None:
-        return ""
-    folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
-    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))] or [Path(spec.origin or "")]
-    content = hashlib.sha256()
-    for file in files:
-        content.update(file.read_bytes() + b"\0" if file.is_file() else b"")
-    return content.hexdigest()
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in _files(module))).hexdigest()
 
 
 def own_code(entry: Entry) -> str:
@@ -59,7 +58,7 @@ def code(entry: Entry) -> str:
 
 def _libraries(plugin: Plugin) -> dict[str, object]:
     if plugin.file:
-        return {module: _imported(module) for module in _imports(plugin.file.source)}
+        return _imported(plugin.file.source, {})
     if plugin.distribution is None or plugin.distribution.name == "hsbench":
         return {}
     names = [re.split(r"[^\w.-]", requirement)[0] for requirement in plugin.distribution.requires or ()]
@@ -79,6 +78,11 @@ def _imports(source: str) -> set[str]:
 _distributions = cache(metadata.packages_distributions)
 
 
-def _imported(module: str) -> object:
-    """The version of an installed library, or the source of a module of the user's own."""
-    return [_version(name) for name in _distributions().get(module, ())] or _source(module)
+def _imported(source: str, found: dict[str, object]) -> dict[str, object]:
+    """The version of each library that some code imports, and the source of the user's own modules, however deep."""
+    for module in sorted(_imports(source) - found.keys()):
+        found[module] = [_version(name) for name in _distributions().get(module, ())] or _source(module)
+        for file in () if module in _distributions() else _files(module):
+            with suppress(SyntaxError, ValueError):
+                _imported(decode_source(file.read_bytes()), found)
+    return found

@@ -25,6 +25,10 @@ class Named:
     def key(self) -> str:
         return "+".join(choice.key for choice in self.choices)
 
+    def identity(self, tuned: bool) -> object:
+        """Under tuning, a default that the user spelled out is another thing: it stays fixed."""
+        return self.key, tuned and tuple(choice.given for choice in self.choices)
+
 
 @dataclass(frozen=True)
 class System:
@@ -91,7 +95,14 @@ def resolve(options: Options, registry: Registry) -> Grid:
     return Grid(
         sets,
         models,
-        next((named.label for named in sets if baseline and named.key == baseline.key), None),
+        next(
+            (
+                named.label
+                for named in sets
+                if baseline and named.identity(options.tune) == baseline.identity(options.tune)
+            ),
+            None,
+        ),
         _spaces(choices, options.space, registry) if options.tune else None,
     )
 
@@ -99,7 +110,7 @@ def resolve(options: Options, registry: Registry) -> Grid:
 def _distinct(named: Sequence[Named], tuned: bool) -> list[Named]:
     first: dict[Any, Named] = {}
     for each in named:
-        first.setdefault((each.key, tuned and tuple(choice.given for choice in each.choices)), each)
+        first.setdefault(each.identity(tuned), each)
     return list(first.values())
 
 
@@ -117,7 +128,7 @@ def _spaces(choices: Sequence[Choice], replaced: Sequence[Any], registry: Regist
             for value in values if isinstance(values, list | tuple) else spell(values).split("/"):
                 for name, typed in bind(choice.name, entry.parameters, {key: value}, Path()).items():
                     space.setdefault(name, []).append(typed)
-        spaces[choice.kind, choice.name] = space
+        spaces[choice.kind, choice.name] = dict(sorted(space.items()))
     return spaces
 
 

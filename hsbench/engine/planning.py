@@ -1,9 +1,10 @@
 """The cells of a protocol: which cannot run, and under which key each fold's outcome is kept."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from hsbench.engine.preparing import variants
 from hsbench.engine.protocols import Protocol
 from hsbench.errors import Error
 from hsbench.options import Options
+from hsbench.parameters import spell
 from hsbench.registry import Choice, Registry
 from hsbench.storage.cache import digest
 
@@ -42,10 +44,16 @@ def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options) 
     code = cache(lambda kind, name: fingerprints.code(registry.find(kind, name)))
     content = cache(_content)
 
+    def by_content(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {name: by_content(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(by_content, value))
+        return content(value) if isinstance(value, Path) else spell(value)
+
     def identity(choice: Choice) -> list[object]:
         columns = given_columns(choice, registry, list(protocol.table)) if choice.kind == "feature" else []
-        files = {name: content(value) for name, value in choice.params.items() if isinstance(value, Path)}
-        return [choice.having(files).key, code(choice.kind, choice.name), list(map(column_hash, columns))]
+        return [by_content(choice.params), choice.name, code(choice.kind, choice.name), list(map(column_hash, columns))]
 
     for features in grid.feature_sets:
         for model in grid.models:
@@ -55,10 +63,10 @@ def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options) 
                     plan.problem = Outcome("skipped", reason)
                 else:
                     spaces = [plan.system.space(choice) for choice in plan.system.choices]
-                    key = digest(common, list(map(identity, plan.system.choices)), spaces)
+                    key = digest(common, list(map(identity, plan.system.choices)), by_content(spaces))
                     folds = zip(protocol.folds, protocol.fold_hashes, strict=True)
                     plan.keys = [digest(key, rows, fold.repeat) for fold, rows in folds]
-            except (Error, OSError):
+            except Error:
                 raise
             except Exception as error:
                 plan.problem = Outcome.of_error(error)

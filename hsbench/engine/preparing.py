@@ -1,6 +1,7 @@
 """Running each feature's `prepare` step once for all the folds of a protocol."""
 
 import inspect
+import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -114,9 +115,12 @@ def prepare(
             posts = protocol.table[given_columns(choices[0], registry, present)].copy()
             with seeded(ctx.seed):
                 prepared[key] = call_prepare(choices[0].having(widest), registry, posts, own)
+            # Whatever --jobs is, so that it cannot decide whether a cell runs. Arrays are not copied.
+            pickle.dumps(prepared[key], 5, buffer_callback=lambda _: None)
         except Error:
             raise
         except (Exception, SystemExit) as error:
+            prepared.pop(key, None)
             problems[key] = error
         notes[key] = own.notes
     table = protocol.table[sorted(columns)]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hsbench.data.posts import Posts, by_class
+from hsbench.data.posts import Posts, by_class, hash_columns
 from hsbench.engine import fingerprints, privacy
 from hsbench.engine.grid import Grid, Named
 from hsbench.engine.outcomes import Outcome
@@ -140,7 +140,7 @@ def _protocol(protocol: Protocol) -> dict[str, Any]:
         "tested": by_class(protocol.labels[tested]),
         "effective_groups": metrics.effective_groups(protocol.target.groups[tested - protocol.first_target_row]),
         "majority": None,
-        "hash": digest(protocol.fold_hashes),
+        "hash": digest(protocol.fold_hashes, hash_columns(protocol.table, ["id"])),
     }
 
 
@@ -175,11 +175,12 @@ def _results(
             worst = min(outcomes, key=lambda outcome: ("failed", "skipped", "ok").index(outcome.status))
             result = {
                 "status": worst.status,
-                # The engine's own reasons quote no data, and only a plan with no keys has one.
-                "reason": scrub(worst.reason) if worst.reason and plan.keys else worst.reason,
+                "reason": scrub(worst.reason) if worst.status == "failed" else worst.reason,
                 "seconds": round(sum(outcome.seconds for outcome in outcomes), 3),
                 "tuned": [outcome.chosen for outcome in outcomes] if worst.chosen else None,
-                "notes": list(map(scrub, dict.fromkeys(note for outcome in outcomes for note in outcome.notes))),
+                "notes": list(
+                    dict.fromkeys(note for each in outcomes for note in (*each.notes, *map(scrub, each.warnings)))
+                ),
             }
             if worst.status != "ok":
                 yield cell, result, None

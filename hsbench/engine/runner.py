@@ -19,7 +19,15 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Run:
     """Run what the options name. Every name and parameter is checked before any data is read."""
     registry = Registry.with_files(options.plugins)
     grid = grids.resolve(options, registry)
+    for plugin in (plugin for plugin in registry.plugins if plugin.file and plugin.problem):
+        monitor.notice(f"The plugin {plugin.origin} did not load: {plugin.problem}")
+    if options.test_size != Options.test_size and options.split != "holdout":
+        monitor.notice("--test-size has no effect without --split holdout.")
     sources, targets = _requests(options, registry)
+    if targets and options.split != "cv" and not sources.keys() & targets.keys():
+        monitor.notice(
+            "--split has no effect here: --test-on trains on all of one dataset and tests on all of another."
+        )
     _check_size(len(sources) * max(len(targets), 1) * len(grid.feature_sets) * len(grid.models), options)
     wanted = wanted_columns(grid, registry)
     loaded = {
@@ -40,6 +48,10 @@ def evaluate(chosen: Sequence[Protocol], options: Options, registry: Registry, m
     grid = grids.resolve(options, registry)
     planned = {protocol: list(planning.plans(protocol, grid, registry, options)) for protocol in chosen}
     done = scheduling.outcomes(planned, registry, options, monitor)
+    problems = [plan.problem for plans in planned.values() for plan in plans if plan.problem]
+    # In full, for the plugin's author. The saved reason leaves out what the message quotes from the data.
+    for place, reason in {each.place: each.reason for each in (*problems, *done.values()) if each.place}.items():
+        monitor.notice(f"A cell failed at {place}: {reason}")
     monitor.progress("Testing differences", 0, None)
     run = scored(recording.record(planned, done, grid, options, registry), options.jobs)
     monitor.progress("Testing differences", 1, 1)
@@ -50,7 +62,7 @@ def wanted_columns(grid: grids.Grid, registry: Registry) -> set[str]:
     columns: set[str] = set()
     for choice in (choice for named in grid.feature_sets for choice in named.choices):
         try:
-            columns.update(grids.needs(choice, registry))
+            columns.update(grids.needs(choice, registry), registry.component(choice).wants)
         except Error:
             raise
         except Exception:

@@ -12,7 +12,6 @@ from hsbench.engine.outcomes import Outcome
 from hsbench.engine.planning import Plan
 from hsbench.engine.protocols import Protocol
 from hsbench.engine.tasks import Task
-from hsbench.errors import Error
 from hsbench.monitor import Monitor
 from hsbench.options import Options
 from hsbench.registry import Choice, Registry
@@ -60,7 +59,7 @@ def outcomes(
         total, finished = sum(map(_weight, tasks)), 0
         for task, found in executor.run(tasks) if tasks else ():
             for key, outcome in zip(task.keys, found, strict=True):
-                done[key] = outcome = replace(outcome, notes=notes[key] + outcome.notes)
+                done[key] = outcome = replace(outcome, notes=notes[key])
                 if outcome.status == "ok":
                     cache.write("results", key, partial(outcome.save, key=key))
             finished += _weight(task)
@@ -73,12 +72,10 @@ def _weight(task: Task) -> int:
 
 
 def _problem_building(choices: Sequence[Choice], registry: Registry, ctx: Context) -> Outcome | None:
-    """Build each component once, so that a bad parameter or a `Skip` shows before any costly work."""
+    """Build each component once, so that a fault or a `Skip` shows before any costly work."""
     try:
         for choice in choices:
             registry.build(choice, ctx)
-    except Error:
-        raise
     except (Exception, SystemExit) as error:
         return Outcome.of_error(error)
     return None

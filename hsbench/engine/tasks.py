@@ -75,6 +75,6 @@ def perform(task: Task, work: Workload, registry: Registry) -> list[Outcome]:
                     outcome = fold.answer(system)
                 except (Exception, SystemExit) as error:
                     outcome = Outcome.of_error(error)
-            notes = {f"{each.category.__name__}: {' '.join(str(each.message).split())[:200]}" for each in caught}
-            outcomes.append(replace(outcome, seconds=time.perf_counter() - started, notes=tuple(sorted(notes))))
+            said = {f"{each.category.__name__}: {' '.join(str(each.message).split())[:200]}" for each in caught}
+            outcomes.append(replace(outcome, seconds=time.perf_counter() - started, warnings=tuple(sorted(said))))
     return outcomes

@@ -19,6 +19,11 @@ INNER_FOLDS = 3
 _THRESHOLDS = 200
 
 
+def tuning_prefixes(names: Sequence[str]) -> list[str]:
+    """How a system's components are named among the chosen values: `svm:`, or `word-tfidf#2:` for a second use."""
+    return [f"{name}#{names[:place].count(name) + 1}:".replace("#1:", ":") for place, name in enumerate(names)]
+
+
 @dataclass(frozen=True)
 class Tuned:
     choices: Sequence[Choice]
@@ -26,9 +31,10 @@ class Tuned:
     threshold: float
 
     def describe(self, system: System) -> dict[str, Any]:
+        prefixes = tuning_prefixes([choice.name for choice in self.choices])
         chosen = {
-            f"{choice.name}:{name.replace('_', '-')}": spell(choice.params[name])
-            for first, choice in zip(system.choices, self.choices, strict=True)
+            prefix + name.replace("_", "-"): spell(choice.params[name])
+            for prefix, first, choice in zip(prefixes, system.choices, self.choices, strict=True)
             for name in system.space(first)
         }
         return {**chosen, "threshold": self.threshold}
@@ -72,7 +78,11 @@ class Tuner:
             fitter.keep(choices)
 
     def _try(self, choices: Sequence[Choice]) -> Tuned:
-        score = np.concatenate([fitter.fit(choices[:-1], choices[-1]).score for fitter in self._fitters])
+        try:
+            score = np.concatenate([fitter.fit(choices[:-1], choices[-1]).score for fitter in self._fitters])
+        except Skip:
+            # It loses to any candidate that runs. If none does, the final fit gives the reason.
+            return Tuned(choices, -np.inf, 0.0)
         # Precision or recall alone is highest for a useless threshold, and AUC has none.
         objective = "macro-f1" if self._metric in ("precision", "recall", "auc") else self._metric
         merit, threshold = best_threshold(self._labels, score, objective)
@@ -87,7 +97,7 @@ def best_threshold(labels: np.ndarray, score: np.ndarray, metric: str) -> tuple[
 
     The metric is smoothed over neighbouring thresholds, since its sharpest peak on a small sample is mostly luck.
     """
-    cuts = np.quantile(score, np.linspace(0, 1, _THRESHOLDS + 1))
+    cuts = np.r_[score.min() - 1, np.quantile(score, np.linspace(0, 1, _THRESHOLDS + 1))]
     other, hate = (np.sort(score[labels == label]) for label in (0, 1))
     tn, fn = np.searchsorted(other, cuts, "right"), np.searchsorted(hate, cuts, "right")
     values = metrics.OF_COUNTS[metric](np.stack([tn, len(other) - tn, fn, len(hate) - fn], axis=-1))

@@ -97,6 +97,9 @@ class Gazetteer:
         return (capital and located) or (size >= _CITY and (capital or len(words[0]) > 5))
 
     def _in_profile(self, location: str) -> str | None:
+        # A bare code that is also a state's, such as CA, could be either; few write DE for Delaware.
+        if (bare := location.strip()) in self._countries and (bare not in self._states or bare == "DE"):
+            return bare
         segments = [segment.strip() for segment in _SEGMENT.split(location)]
         named = [
             place

@@ -30,6 +30,11 @@ class Bar:
     score: float
     high: float
 
+    @classmethod
+    def of(cls, label: str, score: float, interval: Sequence[float]) -> "Bar":
+        low, high = interval if span(interval).value else (score, score)
+        return cls(label, low, score, high)
+
 
 Entry = str | Text | Bar
 

@@ -14,6 +14,8 @@ from hsbench.stats.metrics import OfCounts
 
 ALPHA = 0.05
 FEW_GROUPS = 20
+# Resampling one group gives that group every time, which says nothing of the spread.
+_UNKNOWN = (np.nan, np.nan)
 _TIE = 1e-12
 
 Interval = tuple[float, float]
@@ -59,6 +61,8 @@ def _of_counts(metric: str | OfCounts) -> OfCounts:
 def interval(system: Predictions, metric: str | OfCounts, resamples: int, seed: int) -> Interval:
     """The 95% percentile bootstrap over groups."""
     rng = np.random.default_rng(seed)
+    if not _units(system).any():
+        return _UNKNOWN
     if metric == "auc":
         from hsbench.stats import auc
 
@@ -88,6 +92,8 @@ def difference(a: Predictions, b: Predictions, metric: str | OfCounts, resamples
         resampled = of(sums[:, :4]) - of(sums[:, 4:])
         moved = resampling.swapped_sums(of_b - of_a, resamples, rng)
         swapped = of(of_a.sum(0) + moved) - of(of_b.sum(0) - moved)
+    if not _units(a).any():
+        return Comparison(delta, _UNKNOWN, 1.0, 1.0)
     return Comparison(delta, percentiles(resampled), _p(resampled - delta, delta), _p(swapped, delta))
 
 

@@ -12,7 +12,7 @@ from hsbench.errors import Error
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A hidden name beside `path` to write to, which becomes `path` if the block succeeds."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
         yield partial
         partial.replace(path)

@@ -78,7 +78,10 @@ def _split(options: Record, protocol: Record) -> str:
         + ("" if protocol["grouped_by"] == "none" else ", overlap left out of training"),
     }[protocol["split"]]
     size = max(options["train_sizes"])
-    more = (options["repeats"] > 1 and f"{options['repeats']} repeats", size < 1 and f"{size:.0%} of the training rows")
+    more = (
+        options["repeats"] > 1 and f"{options['repeats']} repeats",
+        size < 1 and f"{100 * size:g}% of the training rows",
+    )
     return ", ".join(filter(None, (how, *more)))
 
 
@@ -92,8 +95,7 @@ def _ranking(record: Record, protocol: Record, results: Sequence[Record], told: 
         if result["delta"] is not None:
             shade: doc.Tone = "" if not stars else "good" if result["delta"] > 0 else "bad"
             gain = Text(f"{result['delta']:+.3f}{stars:<3}", shade, result["delta"])
-        low, high = (result["score"] if end is None else end for end in result["ci"])
-        bar = Bar(f"{result['features']}, {result['model']}", low, result["score"], high)
+        bar = Bar.of(f"{result['features']}, {result['model']}", result["score"], result["ci"])
         names = [doc.number(rank, "d", "dim"), Text(result["features"], tone), Text(result["model"], tone)]
         figures: list[Entry] = [doc.number(result["score"], tone=tone), doc.span(result["ci"]), bar, gain]
         rows.append([*names, *figures, Text(result["standing"], _TONES[result["standing"]])])

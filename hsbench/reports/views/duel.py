@@ -15,7 +15,7 @@ def view(found: Mapping[str, Any]) -> Report:
             each["name"],
             doc.number(each["score"]),
             doc.span(each["ci"]),
-            Bar(side, each["ci"][0], each["score"], each["ci"][1]),
+            Bar.of(side, each["score"], each["ci"]),
         ]
         for side, each in sides.items()
     ]

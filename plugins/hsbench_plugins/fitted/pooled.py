@@ -74,7 +74,11 @@ def _pretrained(
             return table[~seen]
 
         batches = embeddings.read_batches(source, settings, unseen, ctx.monitor)
-        model = _train(batches, settings, on_gensim, monitor=ctx.monitor)
+        try:
+            model = _train(batches, settings, on_gensim, monitor=ctx.monitor)
+        except hsbench.Error as error:
+            why = f" {left_out:,} of its posts are in the evaluated data, and were left out." * bool(left_out)
+            raise hsbench.Error(error.cause + why, error.hint) from None
         return replace(model, left_out=left_out)
 
     key = source.digest(), asdict(settings), on_gensim, sorted(evaluated)
@@ -96,7 +100,11 @@ class Pooled(TransformerMixin, BaseEstimator):
         self.by_ = settings.by
         self.donors_ = Donors.among([batch], self.seed) if settings.shuffle and settings.by else None
         if posts.outside:
-            self.model_ = posts.outside
+            self.model_ = model = posts.outside
+            if self.donors_ and model.donors:
+                self.donors_ = Donors.of_groups(
+                    {column: model.donors[column] for column in self.by_}, model.settings.seed
+                )
             return self
         settings = replace(settings, seed=self.seed)
         key = settings, posts.on_gensim, batch.content()

@@ -25,16 +25,18 @@ def embed(ctx: hsbench.Context, posts: Any, model: str, clean: Literal["tweet", 
     import numpy as np
 
     cleaned = text.clean(posts["text"], clean, ctx.language)
-    rows = {post: row for row, post in enumerate(dict.fromkeys(cleaned))}
 
     def encode() -> Any:
-        encoder, parts = _encoder(model), []
+        known = _vectors(model)
         # Posts of like length together, so that little of a batch is padding.
-        order = sorted(rows, key=len)
-        for start in range(0, len(order), 256):
-            parts.append(encoder.encode(order[start : start + 256], batch_size=64, show_progress_bar=False))
-            ctx.monitor.progress("Embedding posts", min(start + 256, len(order)), len(order))
-        return np.concatenate(parts)[np.argsort([rows[post] for post in order])]
+        new = sorted(set(cleaned) - known.keys(), key=lambda post: (len(post), post))
+        for start in range(0, len(new), 256):
+            batch = new[start : start + 256]
+            # Half precision hides the last digits, which vary with a post's neighbours in its batch.
+            vectors = _encoder(model).encode(batch, batch_size=64, show_progress_bar=False).astype(np.float16)
+            known.update(zip(batch, vectors, strict=True))
+            ctx.monitor.progress("Embedding posts", start + len(batch), len(new))
+        return np.stack([known[post] for post in cleaned])
 
     def save(vectors: Any, path: Path) -> None:
         with path.open("wb") as file:
@@ -44,7 +46,13 @@ def embed(ctx: hsbench.Context, posts: Any, model: str, clean: Literal["tweet", 
         with path.open("rb") as file, np.load(file) as saved:
             return saved["vectors"]
 
-    return ctx.cached([model, list(rows)], encode, save, load)[[rows[post] for post in cleaned]]
+    return ctx.cached([model, cleaned], encode, save, load).astype(np.float32)
+
+
+@lru_cache(maxsize=1)
+def _vectors(model: str) -> dict[str, Any]:
+    """What this process has embedded: under --test-on, a dataset comes back once for each of its partners."""
+    return {}
 
 
 @lru_cache(maxsize=1)
