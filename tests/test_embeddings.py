@@ -32,11 +32,13 @@ def test_the_tree_is_a_huffman_code():
     assert not any(later.startswith(code) for code, later in zip(codes, codes[1:], strict=False))  # noqa: RUF007
 
 
-def test_one_step_of_the_kernel_is_the_gradient():
+@pytest.mark.parametrize("copied", [0, 2])
+def test_one_step_of_the_kernel_is_the_gradient(copied):
     rng, counts, dim, rate, l2 = np.random.default_rng(0), np.array([9, 7, 5, 3, 2, 1]), 10, 0.1, 0.5
-    common, deviations, output = weights = tuple(skipgram.zeros(rows, dim) for rows in (6, 3, 5))
+    common, deviations, output = weights = tuple(skipgram.zeros(rows, dim) for rows in (6, 3, 9))
     for matrix in weights:
         matrix[:, :dim] = rng.normal(0, 0.5, (len(matrix), dim))
+    output[5:] = 0
     want = [matrix.astype(float) for matrix in weights]
     # Word 2 has deviations for groups 0, 1 and 3. Its author is in 0, 3, 2 and an unknown one.
     pairs, groups = (np.array([0, 0, 0, 3, 3, 3, 3]), np.int32([0, 1, 3])), np.int32([[0, 3, 2, -1]])
@@ -52,10 +54,20 @@ def test_one_step_of_the_kernel_is_the_gradient():
     want[1][[0, 2]] = (1 - rate * l2) * want[1][[0, 2]] + gradient
 
     skipgram.learn(
-        ids, np.array([0, 7]), reach, groups, skipgram.huffman(counts), pairs, weights, np.array([rate]), l2, (0,)
+        ids,
+        np.array([0, 7]),
+        reach,
+        groups,
+        skipgram.huffman(counts),
+        pairs,
+        weights,
+        np.array([rate]),
+        l2,
+        (5, copied, 8),
+        (0,),
     )
-    for found, expected in zip((common, deviations, output), want, strict=True):
-        np.testing.assert_allclose(found, expected, atol=3e-4)
+    for found, expected in zip((common, deviations, output[:5]), want, strict=True):
+        np.testing.assert_allclose(found, expected[: len(found)], atol=3e-4)
 
 
 def dialect(rows, effect, seed=0):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from hsbench.monitor import SILENT, Monitor
 from hsbench.tokens import offsets
 
 _POSTS_A_JOB = 5000
+_COPIED_NODES = 4096
+# Over all threads: how far a node may fall behind.
+_UNSHARED_VISITS = 512
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,12 @@ def _merged(found: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.
 def _descend(model: Embedding, encoded: Spool[_Encoded], epochs: int, threads: int, monitor: Monitor) -> None:
     settings, total = model.settings, epochs * int(model.counts.sum())
     tree, pairs = skipgram.huffman(model.counts), model.pair_index()
-    weights = model.common, model.deviations, skipgram.zeros(len(model.words) - 1, settings.dim)
+    nodes = len(model.words) - 1
+    copied = min(nodes, _COPIED_NODES) if threads > 1 else 0
+    weights = model.common, model.deviations, skipgram.zeros(nodes + 2 * copied * threads, settings.dim)
+    free: SimpleQueue[skipgram.Copies] = SimpleQueue()
+    for thread in range(threads):
+        free.put((nodes + 2 * copied * thread, copied, max(_UNSHARED_VISITS // threads, 8)))
     blocks = (0,) * (model.common.shape[1] // skipgram.BLOCK)
     # Word2vec's chance of keeping a frequent word.
     rarity = SUBSAMPLE * model.counts.sum() / model.counts
@@ -97,8 +106,13 @@ def _descend(model: Embedding, encoded: Spool[_Encoded], epochs: int, threads: i
         reach = rng.integers(1, settings.window + 1, len(ids), np.int32)
         rates = START_RATE - (START_RATE - END_RATE) * (seen + part.starts) / total
         if len(ids):
-            starts = offsets(kept)[part.starts]
-            skipgram.learn(ids, starts, reach, part.groups, tree, pairs, weights, rates, float(settings.l2), blocks)
+            starts, copies = offsets(kept)[part.starts], free.get()
+            try:
+                skipgram.learn(
+                    ids, starts, reach, part.groups, tree, pairs, weights, rates, float(settings.l2), copies, blocks
+                )
+            finally:
+                free.put(copies)
 
     rng, seen = np.random.default_rng(settings.seed), 0
     running: set[Future] = set()
