@@ -1,7 +1,10 @@
 """The `hsbench` command. Each command imports its work late, so that `--help` and `list` start at once."""
 
+import atexit
+import gc
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -11,23 +14,31 @@ from hsbench.cli.console import tell
 from hsbench.errors import Error
 from hsbench.version import __version__
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    runs.run,
-    runs.report,
-    runs.compare,
-    runs.explain,
-    datasets.fetch,
-    datasets.describe,
-    datasets.audit,
-    datasets.reproduce,
-    components.cache,
-):
-    app.command()(command)
-app.command("list")(components.list_)
-app.add_typer(embed.app, name="embed")
-app.add_typer(corpus.app, name="corpus")
-app.add_typer(plugin.app, name="plugin")
+
+def _group(*commands: Callable[..., None], summary: str | None = None) -> typer.Typer:
+    group = typer.Typer(help=summary, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    for command in commands:
+        # Named outright, the first sentence is wrapped in the list of commands; otherwise it is cut.
+        sentence = (command.__doc__ or "").partition(".")[0] + "."
+        group.command(command.__name__.rstrip("_"), short_help=sentence)(command)
+    return group
+
+
+app = _group(
+    *(runs.run, runs.report, runs.compare, runs.explain),
+    *(datasets.fetch, datasets.describe, datasets.audit, datasets.reproduce, components.list_, components.cache),
+)
+app.add_typer(
+    _group(embed.train, embed.neighbours, embed.export, summary="Train word embeddings, and look into them."),
+    name="embed",
+)
+app.add_typer(
+    _group(
+        corpus.select, corpus.enrich, corpus.sample, corpus.vote, summary="Build a labelled set from a dump of tweets."
+    ),
+    name="corpus",
+)
+app.add_typer(_group(plugin.new, plugin.check, summary="Start a plugin, and test one."), name="plugin")
 
 
 def _show_version(asked: bool) -> None:
@@ -53,6 +64,8 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # hsbench divides the work itself, and starting a pool of BLAS threads would only delay it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting the libraries' objects one by one would add a noticeable pause after the result.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="hsbench")
     except Error as error:

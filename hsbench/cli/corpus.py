@@ -13,11 +13,6 @@ from hsbench.errors import Error
 from hsbench.options import Format
 from hsbench.reports.document import Entry, Report, Table, number
 
-app = typer.Typer(
-    help="Build a labelled set from a dump of tweets: select, enrich, sample, vote.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
 PostsArgument = Annotated[str, typer.Argument(help="A file of posts, as for -d.")]
 OutOption = Annotated[Path, Option(metavar="FILE", help="A .jsonl, .csv or .tsv file to write; add .gz to compress.")]
 
@@ -37,7 +32,6 @@ def _show(
     show(Report(table.title, [table], {"out": str(out), "counts": tallies, **more}, flat), format)
 
 
-@app.command()
 def select(
     dump: PostsArgument,
     out: OutOption,
@@ -67,7 +61,6 @@ def select(
     _show(out, {"pool": fates}, format)
 
 
-@app.command()
 def enrich(
     posts: PostsArgument,
     out: OutOption,
@@ -89,7 +82,6 @@ def enrich(
     _show(out, origins, format, caption + ("" if sap else " Add --sap to guess age."))
 
 
-@app.command()
 def sample(
     posts: PostsArgument,
     out: OutOption,
@@ -112,7 +104,6 @@ def sample(
     _show(out, pools, format, f"Raters write Yes, No or Unsure. Keep {sampling.key_of(out)} for `corpus vote`.{short}")
 
 
-@app.command()
 def vote(
     sheets: Annotated[list[str], typer.Argument(help="The filled sheet, or each rater's copy of it.")],
     out: OutOption,

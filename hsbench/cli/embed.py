@@ -10,15 +10,9 @@ from hsbench.cli import common
 from hsbench.cli.console import show, tell, working
 from hsbench.errors import Error
 
-app = typer.Typer(
-    help="Train demographic word embeddings on unlabelled posts, and look into them.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
 ModelArgument = Annotated[Path, typer.Argument(help="A file from `embed train`.")]
 
 
-@app.command()
 def train(
     corpus: Annotated[str, typer.Argument(help="A file of posts, as for -d, or a .txt file with a post a line.")],
     out: Annotated[Path, Option(metavar="MODEL", help="The file to write.")],
@@ -63,7 +57,6 @@ def train(
         tell(f"Trained on {threads} threads, so each training differs a little. With --jobs 1 it is reproducible.")
 
 
-@app.command()
 def neighbours(
     model: ModelArgument,
     word: Annotated[
@@ -83,7 +76,6 @@ def neighbours(
         show(vectors.neighbours(word, neighbours.nearest(loaded, neighbours.find_word(loaded, word), top)), format)
 
 
-@app.command()
 def export(
     model: ModelArgument,
     out: Annotated[Path, Option(metavar="FILE", help="In word2vec's text format, or its binary one for .bin.")],

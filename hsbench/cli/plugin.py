@@ -9,10 +9,7 @@ from hsbench.cli import common
 from hsbench.cli.console import show, working
 from hsbench.reports.document import TONES, Entry, Report, Table, Text, printable
 
-app = typer.Typer(help="Start a plugin, and test one.", no_args_is_help=True, rich_markup_mode=None)
 
-
-@app.command()
 def new(
     name: Annotated[str, typer.Argument(help="The component's name: lower-case letters, digits and hyphens.")],
     kind: Annotated[Literal["feature", "model", "dataset"], typer.Option(help="What the plugin adds.")] = "feature",
@@ -25,7 +22,6 @@ def new(
     typer.echo(f"  pip install ./{folder}\n  hsbench plugin check {name}\n  hsbench run -{kind[0]} {name}")
 
 
-@app.command()
 def check(
     name: Annotated[
         str | None, typer.Argument(help="A component with its parameters, or a plugin. [default: all]")

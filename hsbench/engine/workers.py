@@ -1,5 +1,6 @@
 """Running tasks in worker processes on this machine."""
 
+import gc
 import os
 import shutil
 import signal
@@ -27,8 +28,9 @@ from hsbench.monitor import Monitor
 from hsbench.registry import PluginFile, Registry
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-# Fit after fit asks for the same large blocks, which glibc would hand back and fault in again each time.
+# Fit after fit asks for the same large blocks, which glibc would hand back and fault in again, a small page at a time.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**28), "MALLOC_TRIM_THRESHOLD_": str(2**29)}
+_KEEP_MEMORY |= {"GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES") or "glibc.malloc.hugetlb=1"}
 # loky would take a worker's data for a leak, and restart it.
 _KEEP_MEMORY |= {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**50)}
 _IDLE_SECONDS = 30
@@ -147,7 +149,11 @@ def _start(parent: int) -> None:
     # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    gc.disable()
     thread_pools()
+    # The collector then passes over all that the imports made, now and at exit.
+    gc.freeze()
+    gc.enable()
 
 
 def _follow(parent: int) -> None:

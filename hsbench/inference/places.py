@@ -25,17 +25,8 @@ _ALIASES = {
 }
 # Everyday words and names that the word lists lack, and that are a country or a large town.
 _ORDINARY = {
-    "turkey",
-    "jersey",
-    "guinea",
-    "chad",
-    "jordan",
-    "georgia",
-    "reunion",
-    "natal",
-    "reading",
-    "phoenix",
-    "salvador",
+    *("turkey", "jersey", "guinea", "chad", "jordan", "georgia", "reunion", "natal", "reading", "phoenix"),
+    *("salvador", "queens", "van", "cologne", "cali"),
 }
 _LOCATIVE = {"in", "from", "near", "visiting", "em", "aus", "nach"}
 _WORD = re.compile(r"[^\W\d_]+")
