@@ -52,7 +52,7 @@ class _Drawn(Monitor):
             progress.TaskProgressColumn(),
             progress.TimeElapsedColumn(),
             progress.TimeRemainingColumn(),
-            progress.TextColumn("left"),
+            progress.TextColumn("{task.fields[after]}"),
             console=_errors(),
             transient=True,
             redirect_stdout=False,
@@ -67,7 +67,7 @@ class _Drawn(Monitor):
 
     def progress(self, label: str, done: float, total: float | None) -> None:
         if label not in self._tasks:
-            self._tasks[label] = self.bars.add_task(printable(label), total=total)
+            self._tasks[label] = self.bars.add_task(printable(label), total=total, after="left" if total else "")
         self.bars.update(self._tasks[label], completed=done, total=total)
         if total is not None and done >= total:
             self.bars.remove_task(self._tasks.pop(label))

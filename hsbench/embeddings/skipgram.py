@@ -23,8 +23,8 @@ SIGMOID = (1 / (1 + np.exp(-np.arange(-_LOGIT_LIMIT * _STEPS, _LOGIT_LIMIT * _ST
 Tree = tuple[np.ndarray, np.ndarray]  # where each word's path starts; its steps, as 2 * node + turn
 Pairs = tuple[np.ndarray, np.ndarray]  # where each word's pairs start; the group of each pair
 Weights = tuple[np.ndarray, np.ndarray, np.ndarray]  # common vectors, deviations, the tree's nodes
-# Threads that wrote to the same few nodes would spend their time passing cache lines to and fro. So each works on copies
-# of the top nodes, in rows after the tree's: the first of those rows, how many nodes, and the visits between sharings.
+# Threads that wrote to the same few nodes would spend their time passing cache lines to and fro. So each works on
+# copies of the top nodes, in rows after the tree's: the first such row, how many nodes, and the visits between merges.
 Copies = tuple[int, int, int]
 
 
@@ -77,8 +77,7 @@ def find_pair(pairs: Pairs, word: int, group: int) -> int:
     return -1
 
 
-@intrinsic
-def _prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+def _prefetching(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Ask the processor for the cache line of `matrix[row, column]`, without waiting for it."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -92,6 +91,9 @@ def _prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
         builder.call(function, [address, *map(cgutils.int32_t, (1, 3, 1))])
 
     return types.void(matrix, types.intp, types.intp), emit
+
+
+_prefetch: Any = intrinsic(_prefetching)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """A report as booktabs tables, to `\\input` into a paper."""
 
 import re
+import textwrap
 
 from hsbench.reports.document import Entry, Report, Table, Text, as_text, printable
 
@@ -22,6 +23,7 @@ _ESCAPES = {
     "×": r"$\times$",
     "…": r"\dots{}",
 }
+_NEW_LINE = r"\\"
 _SIGNED = re.compile(r"([-+]?\d[\d.,]*)(\**) *")
 
 
@@ -29,11 +31,21 @@ def _escape(text: str) -> str:
     return re.sub(r"--|.", lambda sign: _ESCAPES.get(sign[0], sign[0]), printable(text))
 
 
+def _stars(stars: str) -> str:
+    return rf"\makebox[1.3em][l]{{$^{{{stars}}}$}}"
+
+
+def _heading(text: str) -> str:
+    """A long heading on several lines, so that it does not widen its column."""
+    lines = [_escape(line) for line in textwrap.wrap(text, 12, break_long_words=False, break_on_hyphens=False)]
+    return rf"\shortstack[r]{{{_NEW_LINE.join(lines)}}}" if len(lines) > 1 else "".join(lines)
+
+
 def _cell(entry: Entry) -> str:
     text = as_text(entry)
     written = _escape(text.value.strip())
     if text.number is not None and (figure := _SIGNED.fullmatch(text.value)):
-        written = figure[1].replace("-", "$-$") + (rf"\rlap{{$^{{{figure[2]}}}$}}" if figure[2] else "")
+        written = figure[1].replace("-", "$-$") + (_stars(figure[2]) if text.value != figure[1] else "")
     return rf"\textbf{{{written}}}" if text.tone == "best" else written
 
 
@@ -42,11 +54,11 @@ def _table(table: Table) -> str:
     caption = " ".join(part.removesuffix(".") + "." for part in (table.title, table.caption, table.legend) if part)
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\small",
-        rf"\caption{{{_escape(caption)}}}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{_escape(caption)}}}\smallskip",
         rf"\begin{{tabular}}{{{''.join('r' if table.is_numeric(column) else 'l' for column in columns)}}}",
         r"\toprule",
-        " & ".join(_escape(table.headings[column]) for column in columns) + r" \\",
+        " & ".join(_heading(table.headings[column]) for column in columns) + r" \\",
         r"\midrule",
         *(" & ".join(_cell(row[column]) for column in columns) + r" \\" for row in table.rows),
         r"\bottomrule",

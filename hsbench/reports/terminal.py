@@ -147,4 +147,6 @@ def _plot(console: Console, plot: Plot) -> None:
     console.print(Styled(printable(plot.title), "bold"))
     console.print(_styled(Text(f"{plot.y} against {plot.x}", "dim")))
     console.print(Styled(figure.build().string(colorless=True).rstrip()), no_wrap=True)
-    console.print(_styled("   ".join(f"{marker} {name}" for (name, _), marker in series)))
+    legend = [f"{marker} {name}" for (name, _), marker in series]
+    for line in legend if cell_len("   ".join(legend)) > 79 else ["   ".join(legend)]:
+        console.print(_styled(line))

@@ -136,5 +136,5 @@ def curve(record: Record, protocol: Record) -> list[Block]:
     columns = ["features", "model", *(f">{tick}" for tick in ticks.values())]
     return [
         Plot(title, "the share of training rows", metric, series, ticks),
-        Table(title, f"{metric} by the share of training rows", columns, rows, notes, keys=2),
+        Table(f"Scores by training size: {title_of(record, protocol)}", metric, columns, rows, notes, keys=2),
     ]
