@@ -4,11 +4,17 @@ import pandas as pd
 
 import hsbench
 
-SYSTEMS = [("char-tfidf", "lr"), ("char-tfidf:nb=true", "svm"), ("char-tfidf:nb=true+word-tfidf:n=1", "svm:c=0.1")]
+RECIPE = "char-tfidf:nb=true+word-tfidf:n=1"
+SYSTEMS = [
+    ("char-tfidf", "lr", False),
+    ("char-tfidf:nb=true", "svm", False),
+    (RECIPE, "svm:c=0.1", False),
+    (RECIPE, "svm", True),
+]
 
 if __name__ == "__main__":
-    frames = []
-    for system in SYSTEMS:
-        frames += [hsbench.run(["fortuna", "ross"], *system, seed=seed).to_frame() for seed in range(5)]
-        frames.append(hsbench.run("germeval2018", *system, split="official").to_frame())
-    print(pd.concat(frames).pivot_table("score", ["features", "model"], "dataset").round(4).to_string())
+    for features, model, tune in SYSTEMS:
+        boards = [hsbench.run(["fortuna", "ross"], features, model, tune=tune, seed=seed) for seed in range(5)]
+        boards.append(hsbench.run("germeval2018", features, model, tune=tune, split="official"))
+        means = pd.concat(board.to_frame() for board in boards).groupby("dataset")["score"].mean()
+        print(features, model, "--tune" * tune, means.round(4).to_dict(), flush=True)

@@ -64,7 +64,7 @@ DATASETS = [
         load,
         "tr",
         licence="none stated",
-        citation="Mayda, Demir, Dalyan and Diri (2021), Hate Speech Dataset from Turkish Tweets",
+        citation="Mayda, Demir, Dalyan and Diri (2021), Hate Speech Dataset from Turkish Tweets, ASYU",
         label="nefret (hate), against saldırgan (offensive) and hiçbiri (neither)",
         faults="Sampled by keyword. A spreadsheet rounded the ids, which are replaced by sheet and row, and turned "
         "some 500 rows' counts into dates or moved them a column, which is undone. Locations are free text.",
