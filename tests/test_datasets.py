@@ -1,3 +1,4 @@
+import datetime
 import hashlib
 import json
 import socket
@@ -12,7 +13,7 @@ import hsbench
 from hsbench.data.downloads import fetch
 from hsbench.monitor import Monitor
 from hsbench.registry import Registry
-from hsbench_datasets import hydration, waseem
+from hsbench_datasets import hydration, mayda, waseem
 from support import load, plugin
 
 CONTENT = b"text,label\n" + b"a kind post,0\nan unkind post,1\n" * 500
@@ -137,3 +138,11 @@ def test_tweets_matched_by_text_give_authors_but_never_labels():
     published = pd.DataFrame({"text": ["café one", "two", "three"], "label": 1})
     joined = hydration.with_authors(hsbench.Context(), published, Path("t.csv:encoding=cp1252:sep=comma"))
     assert (joined["author"].fillna("").tolist(), joined["label"].tolist()) == (["7", "", ""], [1, 1, 1])
+
+
+def test_maydas_shifted_and_date_formatted_counts_are_put_right():
+    profile = ["A name", 7.0, "A bio", "", "2015-01-02 03:04:05", "", "A place", ""]
+    counts = [datetime.date(1900, 1, 22), datetime.date(1901, 1, 1), datetime.time(0), 4.0]
+    for handle in (["handle", ""], ["handle"], ["", "handle", ""]):
+        row = mayda.read_row(["", "a post", "nefret", *[""] * 18, *handle, *profile, *counts, ""])
+        assert list(row.values())[2:] == ["handle", "A name", "A bio", "A place", 22, 367, 0, 4]

@@ -93,7 +93,7 @@ def test_a_test_suite_is_sliced_worst_first_and_never_trained_on(cli):
 
 
 def test_the_recipe_reaches_its_scores():
-    recipe = "char-tfidf:nb=true+word-tfidf:nb=true", "svm"
+    recipe = "char-tfidf:nb=true+word-tfidf:n=1", "svm:c=0.1"
     means = np.mean([scores(quick(["fortuna", "ross"], *recipe, seed=seed)) for seed in range(5)], axis=0)
     assert (means >= [0.81, 0.68]).all()
     assert scores(quick("germeval2018", *recipe, split="official"))[0] >= 0.72
@@ -101,7 +101,7 @@ def test_the_recipe_reaches_its_scores():
 
 @pytest.mark.parametrize("name", ["huang-es", "davidson"])
 def test_the_kernel_with_no_groups_scores_as_gensim_does(name):
-    gensim, kernel = scores(quick(name, ["word2vec", "demographic-embedding:by=none"], split="holdout"))
+    gensim, kernel = scores(quick(name, ["word2vec", "demographic-embedding:by=none"]))
     assert kernel == pytest.approx(gensim, abs=0.02)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from typing import TYPE_CHECKING, Any
 
 import hsbench
@@ -15,6 +16,7 @@ _FILES = pinned("mayda")
 _TEXT, _LABEL, _HANDLE, _CREATED = 1, 2, 21, 27
 _PROFILE = {"name": 23, "bio": 25, "location": 29}
 _COUNTS = {"statuses": 31, "followers": 32, "friends": 33, "favourites": 34}
+_DATE = re.compile(r"20\d\d-\d\d-\d\d")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
 
@@ -37,7 +39,7 @@ def load(ctx: hsbench.Context) -> pd.DataFrame:
 
 def read_row(cells: list[Any]) -> dict[str, Any]:
     # In some rows the profile lies a column to the left or right, which the account's creation time gives away.
-    shift = next((by for by in (0, -1, 1) if isinstance(cells[_CREATED + by], datetime.date)), 0)
+    shift = next((by for by in (0, -1, 1) if _DATE.match(str(cells[_CREATED + by]))), 0)
     return {
         "text": cells[_TEXT],
         "label": cells[_LABEL],
