@@ -8,7 +8,10 @@ from hsbench.kernels import kernel
 from hsbench.records import Predictions
 from hsbench.stats.metrics import ranks_within
 
-_LANES = 64
+
+def _lanes(units: int) -> int:
+    """How many resamples to work out side by side: as many as keep their weights in the cache."""
+    return 64 * min(max(4096 // units, 1), 8)
 
 
 @kernel
@@ -18,21 +21,39 @@ def _weighted_auc(
     """The AUC under each column of `weights`. Entries are sorted by part and score."""
     lanes = weights.shape[1]
     wins, pairs = np.zeros(lanes), np.zeros(lanes)
-    tied, below = np.zeros((2, lanes)), np.zeros((2, lanes))
+    tied_other, tied_hate = np.zeros(lanes), np.zeros(lanes)
+    other, hate = np.zeros(lanes), np.zeros(lanes)
     for i in range(len(part)):
-        for lane in range(lanes):
-            tied[label[i], lane] += weights[unit[i], lane]
+        weight, is_hate = weights[unit[i]], np.float64(label[i])
         ends_part = i + 1 == len(part) or part[i + 1] != part[i]
-        if ends_part or score[i + 1] != score[i]:
+        if not ends_part and score[i + 1] == score[i]:
             for lane in range(lanes):
-                wins[lane] += tied[1, lane] * (below[0, lane] + tied[0, lane] / 2)
-                below[0, lane] += tied[0, lane]
-                below[1, lane] += tied[1, lane]
-                tied[0, lane] = tied[1, lane] = 0
+                tied_hate[lane] += is_hate * weight[lane]
+                tied_other[lane] += (1 - is_hate) * weight[lane]
+            continue
+        for lane in range(lanes):
+            new_hate, new_other = (
+                tied_hate[lane] + is_hate * weight[lane],
+                tied_other[lane] + (1 - is_hate) * weight[lane],
+            )
+            wins[lane] += new_hate * (other[lane] + new_other / 2)
+            hate[lane] += new_hate
+            other[lane] += new_other
+            tied_hate[lane] = tied_other[lane] = 0
         if ends_part:
-            pairs += below[0] * below[1]
-            below[:] = 0
+            pairs += other * hate
+            other[:] = hate[:] = 0
     return wins / pairs
+
+
+@kernel
+def _tallied(picks: np.ndarray) -> np.ndarray:
+    """How often each column holds each row number."""
+    tallies = np.zeros(picks.shape, np.uint8)
+    for row in range(picks.shape[0]):
+        for lane in range(picks.shape[1]):
+            tallies[picks[row, lane], lane] += 1
+    return tallies
 
 
 def _sorted(part: np.ndarray, score: np.ndarray, label: np.ndarray, unit: np.ndarray) -> list[np.ndarray]:
@@ -45,9 +66,9 @@ def bootstrap(systems: Sequence[Predictions], unit: np.ndarray, resamples: int, 
     units = int(unit.max()) + 1
     entries = [_sorted(system.part, system.score, system.label, unit) for system in systems]
     draws = []
-    for _ in range(0, resamples, _LANES):
-        counts = [np.bincount(rng.integers(units, size=units), minlength=units) for _ in range(_LANES)]
-        weights = np.array(counts, np.uint8).T.copy()
+    lanes = _lanes(units)
+    for _ in range(0, resamples, lanes):
+        weights = _tallied(rng.integers(units, size=(units, lanes), dtype=np.uint32))
         draws.append([_weighted_auc(*entry, weights) for entry in entries])
     return np.concatenate(draws, axis=1)[:, :resamples]
 
@@ -61,8 +82,9 @@ def swapped(a: Predictions, b: Predictions, unit: np.ndarray, resamples: int, rn
     ranks = np.concatenate([ranks_within(system.part, system.score) for system in (a, b)])
     entry = _sorted(np.tile(a.part, 2), ranks, np.tile(a.label, 2), np.r_[unit, unit + units])
     draws = []
-    for _ in range(0, resamples, _LANES):
-        stays = np.unpackbits(rng.integers(256, size=(units, _LANES // 8), dtype=np.uint8), axis=1)
+    lanes = _lanes(units)
+    for _ in range(0, resamples, lanes):
+        stays = np.unpackbits(rng.integers(256, size=(units, lanes // 8), dtype=np.uint8), axis=1)
         weights = np.vstack([stays, 1 - stays])
         draws.append(_weighted_auc(*entry, weights) - _weighted_auc(*entry, 1 - weights))
     return np.concatenate(draws)[:resamples]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-_DRAWS_AT_ONCE = 1 << 20
+_DRAWS_AT_ONCE = 1 << 17
 # A binomial draw costs about as much as picking this many groups one by one.
-_RARE = 6
+_RARE = 10
 
 
 def _patterns(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
