@@ -239,6 +239,14 @@ def test_memory_does_not_follow_the_length_of_the_corpus():
     assert peak(50) <= 1.3 * peak(5)
 
 
+def test_a_fold_is_trained_once_for_all_the_cells_that_use_it(posts, monkeypatch):
+    trainings, train = [], embeddings.train
+    monkeypatch.setattr(embeddings, "train", lambda *arguments: trainings.append(1) or train(*arguments))
+    feature = "demographic-embedding:dim=7"
+    assert len(scores(quick(posts, [feature, "age", f"{feature},pool=mean", f"{feature}+age"], ["lr", "svm"]))) == 8
+    assert len(trainings) == 5
+
+
 def test_a_shuffled_model_hands_out_in_pooling_what_it_did_in_training(posts):
     settings = Settings(by=("age", "location"), dim=4, epochs=1, shuffle=True)
     batch = Batch.of(posts, settings)

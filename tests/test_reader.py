@@ -182,6 +182,11 @@ def test_a_stray_mark_beside_properly_quoted_posts():
     assert (len(posts), posts[0], posts[21]) == (22, '"open', "one, two\nthree")
 
 
+def test_a_row_with_two_posts_of_several_lines_is_one_row():
+    rows = "".join(f"post {n},{n % 2},bio {n}\n" for n in range(20))
+    assert len(load(write("a.csv", f'text,label,bio\n{rows}"one\ntwo",1,"three\nfour"\n')).table) == 21
+
+
 @pytest.mark.parametrize("opening", ['"open,1', '"open,', '"open, then,1', '"open,7'])
 def test_two_stray_marks_that_pair_up_are_ambiguous(opening):
     write("a.csv", f'text,label\n{opening}\n{ROWS}close",0\n{ROWS}')

@@ -36,6 +36,16 @@ def test_every_published_row_is_kept_or_counted(name):
     assert (len(posts.table) + sum(lost), posts.labels.sum() + lost[0]) == SIZES[name]
 
 
+@pytest.mark.parametrize("name", ["mayda", "davidson", "fortuna", "germeval2018", "waseem-hovy"])
+def test_real_posts_saved_as_csv_load_as_they_were(name):
+    table = load(name).table
+    for separator, columns in ((",", list(table)), (";", ["label", "text"]), ("\t", ["text", "label"])):
+        table[columns].to_csv("posts.csv", sep=separator, index=False)
+        again = load("posts.csv").table
+        assert again["text"].str.split().tolist() == table["text"].str.split().tolist()
+        assert again["label"].equals(table["label"])
+
+
 def test_maydas_authors_and_counts_are_recovered():
     table = load("mayda").table
     assert table["author"].nunique() == 8346

@@ -90,7 +90,7 @@ def _records(lines: Iterator[str], separator: str, source: str, likeness: grid.L
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=True):
-                if len(taken) > 1 and likeness and _are_rows(taken, separator, likeness):
+                if len(taken) > 1 and likeness and _are_rows(taken, cells, separator, likeness):
                     raise Error(
                         f"Lines {number} to {number + len(taken) - 1} of {source} are either one post in quotation "
                         "marks, or several rows between two stray ones.",
@@ -108,7 +108,15 @@ def _records(lines: Iterator[str], separator: str, source: str, likeness: grid.L
             taken.clear()
 
 
-def _are_rows(lines: Sequence[str], separator: str, likeness: grid.Likeness) -> bool:
-    """One end of any quoted post looks like a row, since it shares a line with the other fields. So it takes both."""
-    first, *inner, last = (likeness.of(_literal(line, separator)) > 0 for line in lines)
-    return any(inner) or (first and last)
+def _are_rows(lines: Sequence[str], cells: Sequence[str], separator: str, likeness: grid.Likeness) -> bool:
+    """Whether a record of several lines could be several rows.
+
+    A line that a post shares with the other fields may look like a row anyway. So it takes a line wholly inside the
+    quotation marks, or both ends.
+    """
+
+    def is_row(line: str) -> bool:
+        return likeness.of(_literal(line, separator)) > 0
+
+    inner = (line for cell in cells for line in cell.split("\n")[1:-1])
+    return any(map(is_row, inner)) or (is_row(lines[0]) and is_row(lines[-1]))

@@ -64,8 +64,11 @@ class Fitter:
             self._joined = keys, blocks.join([part.train for part in parts]), blocks.join([part.test for part in parts])
         return self._joined[1:]
 
-    def fit(self, features: Sequence[Choice], model: Choice) -> Fitted:
+    def fit(self, features: Sequence[Choice], model: Choice, keep: Iterable[Choice] | None = None) -> Fitted:
+        """`keep`, if given, names the only blocks that are still needed once these features are joined."""
         train, test = self.matrices(features)
+        if keep is not None:
+            self.keep(keep)
         if not train.shape[1]:
             raise Skip("its training rows yield no feature, since no term or value is frequent enough")
         if not self.registry.component(model).light:

@@ -51,12 +51,13 @@ class _Fold:
     def tuner(self) -> Tuner:
         return Tuner(self.fitter)
 
-    def answer(self, system: System) -> Outcome:
+    def answer(self, system: System, later: Sequence[System]) -> Outcome:
+        keep = [choice for each in later if each.features != system.features for choice in each.features]
         if system.spaces is None:
-            fitted = self.fitter.fit(system.features, system.model)
+            fitted = self.fitter.fit(system.features, system.model, keep)
             return Outcome(score=fitted.score, prediction=fitted.prediction)
         tuned = self.tuner.tune(system)
-        score = self.fitter.fit(tuned.choices[:-1], tuned.choices[-1]).score
+        score = self.fitter.fit(tuned.choices[:-1], tuned.choices[-1], keep).score
         return Outcome(score=score, prediction=(score > tuned.threshold).astype(np.int8), chosen=tuned.describe(system))
 
 
@@ -67,12 +68,11 @@ def perform(task: Task, work: Workload, registry: Registry) -> list[Outcome]:
     # One thread, because the order of a parallel sum depends on the number of threads.
     with thread_pools().limit(limits=1), redirect_stdout(sys.stderr):
         for position, system in enumerate(task.systems):
-            fold.fitter.keep(choice for later in task.systems[position:] for choice in later.features)
             started = time.perf_counter()
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", UserWarning)
                 try:
-                    outcome = fold.answer(system)
+                    outcome = fold.answer(system, task.systems[position + 1 :])
                 except (Exception, SystemExit) as error:
                     outcome = Outcome.of_error(error)
             said = {f"{each.category.__name__}: {' '.join(str(each.message).split())[:200]}" for each in caught}

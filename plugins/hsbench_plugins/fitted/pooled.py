@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
-from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -87,8 +86,9 @@ def _pretrained(
     return model
 
 
-# Cells that differ only in their pooling share one training, for as long as any of them holds it.
-_trained: WeakValueDictionary[Any, Embedding] = WeakValueDictionary()
+# The latest trainings, by their posts and settings, for the cells that differ only in their pooling.
+_trained: dict[Any, Embedding] = {}
+_MOST_KEPT = 3
 
 
 class Pooled(TransformerMixin, BaseEstimator):
@@ -112,6 +112,8 @@ class Pooled(TransformerMixin, BaseEstimator):
             self.model_ = _trained[key] = _trained.get(key) or _train([batch], settings, posts.on_gensim)
         except hsbench.Error as error:
             raise hsbench.Skip(error.cause) from None
+        if len(_trained) > _MOST_KEPT:
+            del _trained[next(iter(_trained))]
         return self
 
     def transform(self, posts: Prepared) -> np.ndarray:
