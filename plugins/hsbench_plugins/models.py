@@ -11,7 +11,7 @@ Strength = Annotated[float, hsbench.Bounds(1e-6, 1_000_000)]
 
 def lr(ctx: hsbench.Context, c: Strength = 10.0, balanced: bool = True) -> Any:
     """Logistic regression; `c` is the inverse of the L2 penalty."""
-    from hsbench_plugins.fitted.logistic import Logistic
+    from hsbench_plugins.fitted.linear import Logistic
 
     # On TF-IDF the default solver, lbfgs, stops early enough to change one prediction in sixty. Newton's does not.
     model = Logistic(solver="newton-cg", class_weight="balanced" if balanced else None)
@@ -21,11 +21,9 @@ def lr(ctx: hsbench.Context, c: Strength = 10.0, balanced: bool = True) -> Any:
 
 def svm(ctx: hsbench.Context, c: Strength = 0.3, balanced: bool = True) -> Any:
     """Linear support vector machine; `c` is the inverse of the L2 penalty."""
-    from sklearn.svm import LinearSVC
+    from hsbench_plugins.fitted.linear import Svm
 
-    # The dual solver's tolerance is in units of the margin: this one leaves scores within about 0.003 of the optimum.
-    weight = "balanced" if balanced else None
-    return LinearSVC(C=c, class_weight=weight, dual=True, tol=0.3, max_iter=10_000, random_state=ctx.seed)
+    return Svm(C=c, class_weight="balanced" if balanced else None, dual=True, max_iter=10_000, random_state=ctx.seed)
 
 
 def majority(ctx: hsbench.Context) -> Any:
