@@ -5,6 +5,7 @@ import pickle
 import secrets
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from hsbench.engine import fingerprints
@@ -26,7 +27,9 @@ class Cluster:
             import distributed
         except ImportError:
             raise Error("--scheduler needs Dask.", "Install hsbench with its `dask` extra.") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        # They log a traceback for each lost connection, which hsbench reports in a line.
+        for name in ("distributed", "distributed.client", "distributed.core", "tornado.application"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._distributed, self._address, self._files = distributed, address, registry.files
         self._parcels: list[Any] = []
         try:
@@ -68,7 +71,12 @@ class Cluster:
         return self._client.submit(_perform, order, parcel, f"workload of {parcel.key}", key=key)
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Finished]:
-        running = {self._submit(task): task for task in tasks}
+        try:
+            yield from self._gather({self._submit(task): task for task in tasks})
+        except OSError:
+            raise Error(f"The scheduler at {self._address} was lost.", _RESUME) from None
+
+    def _gather(self, running: dict[Any, Task]) -> Iterator[Finished]:
         while running:
             try:
                 done = self._distributed.wait(list(running), timeout=2, return_when="FIRST_COMPLETED").done
@@ -77,7 +85,7 @@ class Cluster:
             except (Exception, self._distributed.CancelledError):
                 done = [future for future in running if future.done()]
             if self._client.status != "running":
-                raise Error(f"The scheduler at {self._address} was lost.", _RESUME)
+                raise ConnectionError
             if not done:
                 self._await_worker()
             for future in done:
@@ -92,7 +100,8 @@ class Cluster:
                     raise Error(f"The cluster lost the run's data ({type(error).__name__}).", _RESUME) from None
 
     def close(self) -> None:
-        self._client.close()
+        with suppress(OSError):
+            self._client.close()
 
 
 def _inventory(registry: Registry, components: Any) -> dict[Any, str]:
