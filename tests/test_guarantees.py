@@ -46,9 +46,11 @@ def test_a_spy_never_sees_a_test_row_in_fit_or_in_tuning(posts, monkeypatch, tun
 
 
 @pytest.mark.parametrize(
-    "features", ["char-tfidf:nb=true+network+location", "word-tfidf:clean=hovy", "word2vec+demographic-embedding"]
+    "features", ["char-tfidf:nb=true+network+location", "word-tfidf:clean=hovy", "word2vec", "demographic-embedding"]
 )
 def test_changing_some_test_rows_changes_no_other_rows_score(posts, features):
+    if features == "word2vec":
+        pytest.importorskip("gensim")
     posts["split"] = np.where(posts.index < 300, "train", "test")
     changed = posts.copy()
     changed.loc[350:, ["text", "followers", "location"]] = ["all Zorblins new words", 10**9, "Elsewhere"]

@@ -88,7 +88,7 @@ def test_a_file_may_have_an_awkward_name(posts):
         ("--space svm:c=1/2", "Add --tune"),
         ("-d hatecheck-xx", "hatecheck-"),
         ("-d demo-en --split official", "no official split"),
-        ("-d demo-en -f word2vec:vectors=absent.vec", "There is no file"),
+        ("-d demo-en -f demographic-embedding:vectors=absent.npz", "There is no file"),
     ],
 )
 def test_bad_usage_exits_with_2_and_the_way_out(cli, arguments, said):
