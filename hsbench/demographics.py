@@ -1,12 +1,13 @@
 """Turning authors' attributes into a few groups."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
 AGE_SPLIT = 35
 LOCATIONS = 20
+UNKNOWN, OTHERS = "(unknown)", "(all others)"
 # Nobody this young posts, so smaller numbers are codes for age bands.
 _YOUNGEST = 10
 
@@ -29,3 +30,8 @@ def commonest(counts: Mapping[str, int], limit: int | None = None) -> list[str]:
 
 def tally(names: pd.Series) -> Counter[str]:
     return Counter(names.value_counts().to_dict())
+
+
+def pooled(names: pd.Series, kept: Collection[str]) -> pd.Series:
+    """The names with all but the kept ones as OTHERS, and missing ones as UNKNOWN."""
+    return names.where(names.isin(kept) | names.isna(), OTHERS).fillna(UNKNOWN)

@@ -8,6 +8,7 @@ import pandas as pd
 from hsbench import demographics
 from hsbench.data.columns import COUNTS, FLAGS
 from hsbench.data.posts import Posts, by_class
+from hsbench.demographics import OTHERS, UNKNOWN
 from hsbench.records import Predictions
 from hsbench.stats import metrics
 
@@ -45,20 +46,17 @@ def _groups(table: pd.DataFrame, authors: pd.DataFrame, column: str) -> dict[str
     shown = [
         value for value in demographics.commonest(counts, demographics.LOCATIONS) if counts[value] >= FEWEST_AUTHORS
     ]
-    of_posts, of_authors = (
-        names.where(names.isin(shown) | names.isna(), "(all others)").fillna("(unknown)")
-        for names in (of_posts, of_authors)
-    )
+    of_posts, of_authors = (demographics.pooled(names, shown) for names in (of_posts, of_authors))
     rows: list[dict[str, Any]] = [
         {
             "value": value,
             "posts": by_class(table["label"][of_posts == value].to_numpy()),
             "authors": by_class(authors["label"][of_authors == value].to_numpy()),
         }
-        for value in (*shown, "(all others)", "(unknown)")
+        for value in (*shown, OTHERS, UNKNOWN)
         if (of_posts == value).any()
     ]
-    observed = np.array([list(row["authors"].values()) for row in rows if row["value"] != "(unknown)"]).reshape(-1, 2)
+    observed = np.array([list(row["authors"].values()) for row in rows if row["value"] != UNKNOWN]).reshape(-1, 2)
     return {"values": rows, "cramers_v": _cramers_v(observed[observed.any(axis=1)])}
 
 

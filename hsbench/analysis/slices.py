@@ -9,6 +9,7 @@ import pandas as pd
 from hsbench import demographics
 from hsbench.data.columns import plain
 from hsbench.data.posts import Posts
+from hsbench.demographics import OTHERS, UNKNOWN
 from hsbench.errors import Error, unknown
 from hsbench.records import Cell, Predictions
 from hsbench.stats import metrics, resampling
@@ -17,7 +18,6 @@ from hsbench.storage.runs import Run
 
 TINY_POSTS = 30
 TINY_GROUPS = 10
-UNKNOWN, OTHERS = "(unknown)", "(all others)"
 _MOST_GROUPS = 50
 RATES = ("score", "false_positive_rate", "recall")
 
@@ -37,7 +37,7 @@ def groups_of(posts: Posts, column: str) -> pd.Series:
         raise Error(f"Every post has its own {column}, so it forms no groups.", "Slice by a column such as gender.")
     names = demographics.group_names(posts.table[column]).set_axis(posts.table["id"])
     common = demographics.commonest(demographics.tally(names), _MOST_GROUPS)
-    return names.where(names.isin(common) | names.isna(), OTHERS).fillna(UNKNOWN)
+    return demographics.pooled(names, common)
 
 
 def slice_run(

@@ -9,6 +9,7 @@ import pandas as pd
 from hsbench import demographics, text
 from hsbench.corpus.streams import Piece, pieces, writer
 from hsbench.data import values
+from hsbench.data.files import stem_of
 from hsbench.data.sources import Source
 from hsbench.errors import Error
 from hsbench.monitor import Monitor
@@ -19,7 +20,7 @@ _CELL = ["_pool", "_gender", "_age", "_location"]
 
 def key_of(sheet: Path) -> Path:
     """The file beside a sheet that holds what raters must not see: pools, authors and their attributes."""
-    return sheet.with_name(Path(sheet.name.removesuffix(".gz")).stem + ".key.jsonl")
+    return sheet.with_name(stem_of(sheet) + ".key.jsonl")
 
 
 def sample(

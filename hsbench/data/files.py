@@ -42,6 +42,11 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz").removesuffix(".gzip")).suffix
 
 
+def stem_of(path: Path) -> str:
+    """A file's name without its suffix and any `.gz`."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def require(path: Path) -> None:
     if not path.is_file():
         raise Error(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")

@@ -10,6 +10,7 @@ import pandas as pd
 from hsbench.components import Dataset
 from hsbench.context import Context
 from hsbench.data import columns, labels
+from hsbench.data.files import stem_of
 from hsbench.data.posts import Dropped, Posts, counted, tidy_rows
 from hsbench.data.sources import READING, Source, standardise
 from hsbench.data.values import YES
@@ -64,7 +65,7 @@ def request(given: Any, registry: Registry) -> Request:
         cause = f"{spec.name} is a folder." if path.is_dir() else f"There is no file {path}."
         raise Error(cause, "Give a file of posts, or a name from `hsbench list datasets`.")
     params = bind(path.name, _OF_FILES, spec.options, base)
-    return Request(params.get("as") or Path(path.name.removesuffix(".gz")).stem, path, params)
+    return Request(params.get("as") or stem_of(path), path, params)
 
 
 def load(asked: Request, monitor: Monitor = SILENT) -> Posts:
