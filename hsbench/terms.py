@@ -11,8 +11,9 @@ from hsbench.errors import Error
 class Phrases:
     """Phrases of whole words, compared as `clean=tweet` leaves them."""
 
-    def __init__(self, phrases: Iterable[str] = (), language: str = "und") -> None:
-        self._known = {tuple(text.words(phrase)) for phrase in text.clean(phrases, "tweet", language)} - {()}
+    def __init__(self, phrases: Iterable[str] = (), language: str = "und", file: Path | None = None) -> None:
+        self.file = file
+        self._known = {tuple(text.words_or_letters(each)) for each in text.clean(phrases, "tweet", language)} - {()}
         self._lengths: dict[str, set[int]] = {}
         for phrase in self._known:
             self._lengths.setdefault(phrase[0], set()).add(len(phrase))
@@ -23,7 +24,7 @@ class Phrases:
         if path is None:
             return cls()
         try:
-            phrases = cls(path.read_text(encoding="utf-8-sig").splitlines(), language)
+            phrases = cls(path.read_text(encoding="utf-8-sig").splitlines(), language, path)
         except UnicodeDecodeError:
             raise Error(f"{path} is not UTF-8 text.", "Save it as UTF-8, with one term a line.") from None
         if not phrases:
@@ -49,10 +50,14 @@ class Terms:
     modifiers: Phrases = Phrases()
     groups: Phrases = Phrases()
 
+    @property
+    def files(self) -> list[Path | None]:
+        return [each.file for each in (self.listed, self.modifiers, self.groups)]
+
     def find(self, cleaned: str) -> list[str]:
-        words = text.words(cleaned)
+        words = text.words_or_letters(cleaned)
         spans = list(self.listed.spans(words))
         for start, end in self.groups.spans(words):
             touching = (span for span in self.modifiers.spans(words) if span[1] == start or span[0] == end)
             spans += [(min(start, first), max(end, last)) for first, last in touching]
-        return list(dict.fromkeys(" ".join(words[start:end]) for start, end in spans))
+        return list(dict.fromkeys(text.joined(words[start:end]) for start, end in spans))

@@ -8,28 +8,52 @@ from functools import cache, lru_cache
 from typing import Literal
 
 import regex
+from icu4py.breakers import WordBreaker
 
 from hsbench import spreadsheet
 
 Cleaning = Literal["tweet", "unsvag", "hovy", "none"]
 
+# Thai, Lao, Myanmar, Khmer, kana and Chinese characters: the scripts that put no space between words.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
+    "\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+)
+_LATIN = "0-9A-Za-z_\u00c0-\u024f\u1e00-\u1eff"
+_ADDRESS = f"[!-~{_LATIN}]"
+# A name ends where its script does. In an unspaced script, only a colon or an early space shows where that is.
+_MENTION = (
+    rf"@(?<![{_LATIN}]@)(?:[{_LATIN}]+|[^\W{_UNSPACED}]+"
+    rf"|[\w{_UNSPACED}]{{1,20}}(?=:(?!//))|[{_UNSPACED}]{{1,4}}(?=\s)|(?=[{_UNSPACED}]))"
+)
 # Every branch starts with a literal, which lets `re` skip ahead: this pattern is the cost of loading a dataset.
 _TWITTER = re.compile(
-    r"https?://\S*|www\.(?<!\wwww\.)\S+|pic\.twitter\.com/\S*"
-    r"|rt(?<![\w*'’]rt)(?:\s*@\w+:?|(?![\w*'’]))|@(?<!\w@)\w+|#"
+    rf"https?://{_ADDRESS}*|www\.(?<![{_LATIN}]www\.){_ADDRESS}+|pic\.twitter\.com/{_ADDRESS}*"
+    rf"|rt(?<![\w*'’]rt)(?:\s*{_MENTION}:?|(?![\w*'’]))|{_MENTION}|#"
 )
 _ENTITY = re.compile(r"&#?\w+;")
-_LETTER = r"[[\p{L}\p{N}_]--\p{Han}]"
-_REST = r"[\w--\p{Han}--\ufe0f]*"
 _EMOJI = r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
-_WORD = regex.compile(rf"{_LETTER}{_REST}(?:(?:\*+|['’]){_LETTER}{_REST})*|\p{{Han}}|{_EMOJI}", regex.V1)
+_SPACE_IN_UNSPACED = re.compile(f" (?<=[{_UNSPACED}] )(?=[{_UNSPACED}])")
+_WHOLE = {unicodedata.normalize("NFKC", letter): letter for letter in "\u0e33\u0eb3\u0edc\u0edd"}
+_TAKEN_APART = re.compile("|".join(_WHOLE))
+_OPENS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _EMOTICON = regex.compile(rf"(?<!\S)(?:[:;=][-^']?[()\[\]dpo/\\|*3]+|x-?d+|<3+|\^_*\^)(?!\S)|{_EMOJI}")
 _SPECIAL = regex.compile(r"[^\p{L}\p{M}\p{N}\u200c\s]+|[\ufe0f\u20e3]")
 _NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
 
 
+def _word_pattern(apart: str, repeat: str = "") -> regex.Pattern[str]:
+    letter, rest = rf"[[\p{{L}}\p{{N}}_]--[{apart}]]", rf"[\w--[{apart}]--\ufe0f]*"
+    return regex.compile(rf"{letter}{rest}(?:(?:\*+|['’]){letter}{rest})*|[\w&&[{apart}]]{repeat}|{_EMOJI}", regex.V1)
+
+
+_WORD = _word_pattern(_UNSPACED, "+")
+_WORD_OR_LETTER = _word_pattern(_UNSPACED)
+_WORD_OR_HAN = _word_pattern(r"\p{Han}")
+
+
 def words(text: str) -> list[str]:
-    """The words and emoji of a text. `f*ck` and `don't` are one word each, and so is each Chinese character."""
+    """The words and emoji of a text. `f*ck` and `don't` are one word each. ICU breaks up unspaced scripts."""
     found: list[str] = []
     for piece in text.split():
         # Most pieces are plain words, and the pattern costs ten times this test.
@@ -42,14 +66,44 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 15)
 def _pieces(piece: str) -> list[str]:
-    return _WORD.findall(piece)
+    return [word for run in _WORD.findall(piece) for word in (_broken(run) if _OPENS_UNSPACED(run) else (run,))]
+
+
+def _broken(run: str) -> list[str]:
+    # NFKC takes these Thai and Lao letters apart, and ICU's dictionaries know them only whole.
+    whole = _TAKEN_APART.sub(lambda parts: _WHOLE[parts[0]], run)
+    found = list(WordBreaker(whole, "und"))
+    return found if whole == run else [unicodedata.normalize("NFKC", word) for word in found]
+
+
+def words_or_letters(text: str) -> list[str]:
+    """`words`, with each letter of an unspaced script alone: a dictionary's breaks shift with the context."""
+    if text.isascii():
+        return words(text)
+    return _WORD_OR_LETTER.findall(text)
+
+
+def joined(parts: Iterable[str]) -> str:
+    """The text of some `words_or_letters`."""
+    return _SPACE_IN_UNSPACED.sub("", " ".join(parts))
+
+
+def words_or_han(text: str) -> list[str]:
+    """`words` with no dictionary, and each Chinese character alone: the vocabulary of an embedding of format 1."""
+    return _WORD_OR_HAN.findall(text)
 
 
 def lower(text: str, language: str = "und") -> str:
-    """Lower case, with the dotted and dotless i of Turkish and Azerbaijani kept apart."""
+    """NFKC and lower case, with the dotted and dotless i of Turkish and Azerbaijani kept apart."""
+    text = unicodedata.normalize("NFKC", text)
     if language in ("tr", "az"):
         text = text.replace("I", "ı")
     return text.replace("İ", "i").lower()
+
+
+def fold(text: str) -> str:
+    """`lower` for telling whether two texts or names are the same, which no language may change."""
+    return lower(text).replace("ı", "i").casefold()
 
 
 def _tweet(text: str, language: str) -> str:
@@ -58,7 +112,7 @@ def _tweet(text: str, language: str) -> str:
         # Twice, for the `&amp;amp;` of exports; only closed entities, since `q&notes` is not `q¬es`.
         for _ in range(2):
             text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return " ".join(_TWITTER.sub(" ", lower(unicodedata.normalize("NFKC", text), language)).split())
+    return " ".join(_TWITTER.sub(" ", lower(text, language)).split())
 
 
 def _unsvag(text: str, language: str) -> str:

@@ -8,6 +8,7 @@ from hsbench.data import loading
 from hsbench.registry import Registry
 
 ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
 
 
 def load(spec):

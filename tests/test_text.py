@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from hsbench import Range, bigrams, text
+from hsbench.terms import Phrases, Terms
 from hsbench.tokens import Tokens
 from hsbench_plugins.fitted import ngrams
 from hsbench_plugins.fitted.weighting import BigramTfidf, Tfidf
-from support import quick, scores
+from support import CASES, quick, scores
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def test_numbered_words_stay_distinct(mode):
         ("IŞIK İstanbul'da", "tr", ["ışık", "istanbul'da"]),
         (unicodedata.normalize("NFD", "Não, ação!"), "pt", ["não", "ação"]),
         ("so👩‍👩‍👧👍🏽 🇧🇷 f*ck", "en", ["so", "👩‍👩‍👧", "👍🏽", "🇧🇷", "f*ck"]),
-        ("你好ok", "zh", ["你", "好", "ok"]),
+        ("你好ok", "zh", ["你好", "ok"]),
     ],
 )
 def test_every_script_survives_tokenising(post, language, words):
@@ -111,3 +112,42 @@ def test_the_bigrams_of_hovy_come_from_training_rows_alone():
     assert list(fitted.get_feature_names_out()) == ["mill", "new_town", "old"]
     assert train.shape == (8, 3)
     np.testing.assert_allclose(test.toarray(), 3**-0.5)
+
+
+@pytest.mark.parametrize(
+    ("post", "words"),
+    [
+        ("วันนี้แมวทำงาน", ["วัน", "นี้", "แมว", "ทำงาน"]),
+        ("今日は天気がいい", ["今日", "は", "天気", "が", "いい"]),
+        ("今天天气很好ok", ["今天", "天气", "很好", "ok"]),
+    ],
+)
+def test_unspaced_scripts_are_broken_into_words(post, words):
+    assert text.words(text.clean([post])[0]) == [unicodedata.normalize("NFKC", word) for word in words]
+
+
+def test_words_find_the_hate_in_thai():
+    assert scores(quick(f"{CASES}/text/thai.csv:language=th", models="svm")) > [0.9]
+
+
+@pytest.mark.parametrize(
+    ("post", "cleaned"),
+    [
+        ("@小卓你们卓布族快点离开这里", "小卓你们卓布族快点离开这里"),
+        ("@taroゾブ族はここから出ていけ", "ゾブ族はここから出ていけ"),
+        ("看http://example.invalid/a卓布族快点离开", "看 卓布族快点离开"),
+        ("你好@taro再见", "你好 再见"),
+        ("回复@小卓：快点离开", "回复 :快点离开"),
+        ("@小卓 快点离开", "快点离开"),
+        ("@taro님은 가라", "님은 가라"),
+        ("ดูwww.example.invalidไล่ชาวซอร์บลิง", "ดู ไล่ชาวซอร์บลิง"),
+        ("https://example.invalid/a🙂 @joão_1 @Зорб hi", "🙂 hi"),
+    ],
+)
+def test_a_mention_or_address_ends_where_its_own_characters_do(post, cleaned):
+    assert text.clean([post]) == [cleaned]
+
+
+@pytest.mark.parametrize(("term", "post"), [("卓布", "你们卓布族快点离开"), ("ซอร์บลิง", "ไล่ชาวซอร์บลิงเล่น")])
+def test_a_term_is_found_wherever_a_dictionary_breaks_the_post(term, post):
+    assert Terms(Phrases([term])).find(post) == [term]

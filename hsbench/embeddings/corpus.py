@@ -34,7 +34,8 @@ class Batch:
 
     @classmethod
     def of(cls, posts: pd.DataFrame, settings: Settings, numbered: bool = False) -> "Batch":
-        tokens = Tokens.of(text.clean(posts["text"], settings.clean, settings.language, numbered))
+        cleaned = text.clean(posts["text"], settings.clean, settings.language, numbered)
+        tokens = Tokens.of(cleaned, text.words if settings.word_breaks else text.words_or_han)
         # A post with no author is its own.
         names = posts["author"].fillna(posts["text"]) if "author" in posts else posts["text"]
         authors = _hashes(names) if settings.shuffle else np.zeros(len(posts), np.uint64)

@@ -15,7 +15,7 @@ from hsbench.embeddings.settings import Settings
 from hsbench.errors import Error, unknown
 from hsbench.tokens import offsets
 
-FORMAT = 1
+FORMAT = 2
 _ARRAYS = ("counts", "common", "pairs", "pair_counts", "deviations")
 
 
@@ -117,7 +117,9 @@ class Embedding:
         try:
             with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as saved:
                 about = json.loads(saved["about"].tobytes())
-                if about["format"] != FORMAT:
+                if about["format"] == 1:
+                    about["settings"]["word_breaks"] = False
+                elif about["format"] != FORMAT:
                     raise Error(
                         f"{path} has format {about['format']}, and this hsbench reads {FORMAT}.", "Upgrade hsbench."
                     )

@@ -14,7 +14,10 @@ _TOKENS_TO_SEE = 2_000_000
 
 @dataclass(frozen=True)
 class Settings:
-    """`by` names the authors' columns. Left as None, `epochs` and `min_count` follow the size of the corpus."""
+    """`by` names the authors' columns. Left as None, `epochs` and `min_count` follow the size of the corpus.
+
+    `word_breaks` is false for a model whose vocabulary has single Chinese characters in place of ICU's words.
+    """
 
     by: tuple[str, ...] = ()
     dim: int = 100
@@ -28,6 +31,7 @@ class Settings:
     l2: float = 0.0
     shuffle: bool = False
     seed: int = 0
+    word_breaks: bool = True
 
     def epochs_for(self, tokens: int) -> int:
         """Five passes, or up to twenty over a corpus too small for five to move the vectors from their start."""

@@ -15,7 +15,7 @@ from hsbench.registry import Entry, Plugin
 from hsbench.storage.cache import digest
 from hsbench.version import __version__
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "gensim", "regex", "stopwordsiso")
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "gensim", "regex", "stopwordsiso", "icu4py")
 
 
 @cache

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from hsbench import text
 from hsbench.components import Remote
 from hsbench.data.downloads import fetch
 from hsbench.monitor import Monitor
@@ -43,7 +44,7 @@ class Lexica:
         return cls(*weights)
 
     def weigh(self, post: str, before: Evidence = (0, 0.0, 0.0)) -> Evidence:
-        words = _TOKEN.findall(_NOISE.sub(" ", html.unescape(post).lower().replace("’", "'")))
+        words = _TOKEN.findall(_NOISE.sub(" ", text.lower(html.unescape(post)).replace("’", "'")))
         age, gender = (sum(filter(None, map(weights.get, words))) for weights in (self.age, self.gender))
         return before[0] + len(words), before[1] + age, before[2] + gender
 

@@ -42,7 +42,8 @@ def prepare(
             cause = f"{vectors.name} has no deviations by {absent[0]}."
             raise hsbench.Error(cause, f"Write by={'/'.join(model.values) or 'none'}, or train one with --by.")
         # Posts must be cleaned as the model's were.
-        settings = replace(settings, clean=model.settings.clean)
+        theirs = model.settings
+        settings = replace(settings, clean=theirs.clean, language=theirs.language, word_breaks=theirs.word_breaks)
     elif corpus:
         model = _pretrained(ctx, posts, corpus, settings, on_gensim)
     batch = Batch.of(posts, settings, ctx.numbered)
