@@ -11,7 +11,7 @@ import hsbench
 from hsbench import embeddings
 from hsbench.embeddings import Batch, Donors, Embedding, Settings, skipgram
 from hsbench_datasets.demo.generator import generate
-from support import quick, same_predictions, scores
+from support import ROOT, quick, same_predictions, scores
 
 KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
@@ -258,3 +258,38 @@ def test_a_shuffled_model_hands_out_in_pooling_what_it_did_in_training(posts):
     )
     # They differ only for an author who would have drawn their own attributes.
     assert (trained == pooled).all(axis=1).mean() > 0.95
+
+
+def test_a_zip_and_a_fasttext_model_are_read(model):
+    from gensim.models import fasttext
+
+    model.keyed_vectors().save_word2vec_format("a.vec")
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.write("a.vec", "inner/a.vec")
+    np.testing.assert_allclose(embeddings.read_vectors(Path("a.zip"), Settings()).common, model.common, rtol=1e-6)
+    with zipfile.ZipFile("a.zip", "a") as archive:
+        archive.write("a.vec", "b.vec")
+    with pytest.raises(hsbench.Error, match=r"several files: inner/a.vec, b.vec.*Unpack"):
+        embeddings.read_vectors(Path("a.zip"), Settings())
+
+    trained = fasttext.FastText([["zorblins", "are", "kind"]] * 9, vector_size=6, bucket=50, workers=1)
+    fasttext.save_facebook_model(trained, "fast.bin")
+    found = embeddings.read_vectors(Path("fast.bin"), Settings())
+    np.testing.assert_allclose(found.common, trained.wv[found.words.tolist()], atol=1e-6)
+
+
+def test_vectors_are_lowered_as_posts_are():
+    Path("a.vec").write_text("3 2\nIŞIK 1 0\nİstanbul 0 1\nＢig 1 1\n", encoding="utf-8")
+    assert embeddings.read_vectors(Path("a.vec"), Settings(language="tr")).words.tolist() == ["ışık", "istanbul", "big"]
+
+
+def test_a_compressed_export_is_binary_if_its_name_says_so(cli, model):
+    model.save(Path("m.npz"))
+    assert cli("embed", "export", "m.npz", "--out", "v.bin.gz").code == 0
+    np.testing.assert_array_equal(KeyedVectors.load_word2vec_format("v.bin.gz", binary=True).vectors, model.common)
+
+
+def test_a_model_of_format_1_still_gets_the_words_that_it_was_trained_on():
+    settings = Embedding.load(ROOT / "tests" / "formats" / "1" / "embedding.npz").settings
+    posts = pd.DataFrame({"text": ["今天 ok"], **dict.fromkeys(settings.by, "x")})
+    assert Batch.of(posts, settings).tokens.lists() == [["今", "天", "ok"]]

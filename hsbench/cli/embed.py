@@ -46,8 +46,9 @@ def train(
             columns, dim, window, epochs, min_count, clean, language, age_split, locations, l2, shuffle, seed
         )
         threads = jobs or cpu_count()
-        with creating(out, force) as partial:
-            batches = embeddings.read_batches(Source.of(corpus), settings, monitor=monitor)
+        source = Source.of(corpus)
+        with creating(out, force, [source.path]) as partial:
+            batches = embeddings.read_batches(source, settings, monitor=monitor)
             model = embeddings.train(batches, settings, threads, monitor)
             model.save(partial)
     tell(f"Wrote {out}: {len(model.words):,} words; {len(model.pairs):,} deviations for {len(model.groups):,} groups.")
@@ -78,7 +79,9 @@ def neighbours(
 
 def export(
     model: ModelArgument,
-    out: Annotated[Path, Option(metavar="FILE", help="In word2vec's text format, or its binary one for .bin.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="In word2vec's text format, or its binary one for .bin; add .gz to compress.")
+    ],
     group: Annotated[
         list[str] | None, Option(metavar="COLUMN=VALUE", help="Whose vectors. Repeatable. [default: the common ones]")
     ] = None,
@@ -92,6 +95,6 @@ def export(
         keyed = Embedding.load(model).keyed_vectors(**dict(each.partition("=")[::2] for each in group or ()))
     except ImportError:
         raise Error("Exporting needs gensim, which is not installed.", "It has no build for Python 3.14.") from None
-    with creating(out, force) as partial:
-        keyed.save_word2vec_format(str(partial), binary=out.suffix == ".bin")
+    with creating(out, force, [model]) as partial:
+        keyed.save_word2vec_format(str(partial), binary=".bin" in map(str.lower, out.suffixes[-2:]))
     tell(f"Wrote {len(keyed):,} vectors to {out}.")

@@ -128,7 +128,7 @@ def report(
         if out:
             saved = runs.save(saved, runs.destination(out))
         if export_folds:
-            with writer(export_folds, force, marked=False) as write:
+            with writer(export_folds, force, (), marked=False) as write:
                 write(outside.fold_rows(saved))
             tell(f"Wrote the folds to {export_folds}.")
             if not by:

@@ -24,7 +24,7 @@ def enrich(
     `language` is that of the posts with no `lang` of their own. Returns, for each column, how many values came whence.
     """
     origins: dict[str, Counter[str]] = {column: Counter() for column in ("age", "gender", "country")}
-    with writer(out, force) as write:
+    with writer(out, force, [source.path]) as write:
         lexica = Lexica.fetch(monitor) if sap else None
         authors = _evidence(source, lexica, language, monitor) if lexica else {}
         places = Gazetteer()

@@ -31,7 +31,7 @@ def sample(
     No text is drawn twice. Returns the number of posts drawn, by pool and group.
     """
     rng = np.random.default_rng(seed)
-    with writer(out, force) as write_sheet, writer(key_of(out), force) as write_key:
+    with writer(out, force, [source.path]) as write_sheet, writer(key_of(out), force, [source.path]) as write_key:
         kept, countries = pd.DataFrame(), Counter[str]()
         for piece in pieces(source, monitor):
             table = _candidates(piece, source.path.name).assign(_turn=rng.random(len(piece.table)))

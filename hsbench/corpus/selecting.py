@@ -20,7 +20,7 @@ def select(
     """Write both pools to `out`, with the columns `pool` and `terms`. Returns the number of posts by fate."""
     rng = np.random.default_rng(seed)
     fates = Counter(dict.fromkeys((MATCHED, RANDOM, "not sampled", "no text"), 0))
-    with writer(out, force) as write:
+    with writer(out, force, [source.path, *terms.files]) as write:
         for piece in pieces(source, monitor, ("pool", "terms")):
             found = np.array(
                 ["; ".join(terms.find(post)) for post in text.clean(piece["text"], "tweet", language)], object

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,7 +49,9 @@ def pieces(source: Source, monitor: Monitor, adding: Collection[str] = ()) -> It
 
 
 @contextmanager
-def writer(path: Path, force: bool, marked: bool = True) -> Iterator[Callable[[pd.DataFrame], None]]:
+def writer(
+    path: Path, force: bool, inputs: Iterable[Path | None], marked: bool = True
+) -> Iterator[Callable[[pd.DataFrame], None]]:
     """A function that appends tables of text to a new file, which appears only once it is whole."""
     suffix = suffix_of(path)
     if suffix not in (".jsonl", *_SEPARATORS):
@@ -60,7 +62,7 @@ def writer(path: Path, force: bool, marked: bool = True) -> Iterator[Callable[[p
     encoding = "utf-8-sig" if marked and suffix != ".jsonl" else "utf-8"
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     header: list[str] = []
-    with creating(path, force) as partial, opener(partial, "wt", encoding=encoding, newline="") as file:
+    with creating(path, force, inputs) as partial, opener(partial, "wt", encoding=encoding, newline="") as file:
 
         def write(table: pd.DataFrame) -> None:
             if suffix == ".jsonl":

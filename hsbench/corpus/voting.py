@@ -39,7 +39,7 @@ def vote(sheets: Sequence[Source], key: Path | None, out: Path, force: bool) -> 
     if len(cast.columns) < votes.FEWEST:
         raise Error(f"Only {len(cast.columns)} raters have voted.", f"A label needs {votes.FEWEST} or more.")
     cast.columns = [f"vote{number}" for number in range(1, len(cast.columns) + 1)]
-    with writer(out, force) as write:
+    with writer(out, force, [key, *(sheet.path for sheet in sheets)]) as write:
         write(posts.drop(columns=["_line", *cast.columns], errors="ignore").join(cast.fillna("")))
     return _agreement(cast)
 

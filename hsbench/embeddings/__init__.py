@@ -5,7 +5,8 @@ from hsbench.embeddings.model import Embedding
 from hsbench.embeddings.pooling import pool
 from hsbench.embeddings.settings import Settings
 from hsbench.embeddings.training import train
-from hsbench.embeddings.word2vec import read_vectors, train_word2vec
+from hsbench.embeddings.vectors import read_vectors
+from hsbench.embeddings.word2vec import train_word2vec
 
 __all__ = [
     "Batch",
