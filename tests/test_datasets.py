@@ -25,10 +25,13 @@ def server():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             asked.append(self.path)
-            self.send_response(404 if self.path == "/gone" else 200)
+            is_first = asked.count(self.path) == 1
+            self.send_response({"/gone": 404, "/busy": 429, "/busy-once": 429 if is_first else 200}.get(self.path, 200))
+            self.send_header("Retry-After", "3600" if self.path == "/busy" else "1")
             self.send_header("Content-Length", str(len(CONTENT)))
             self.end_headers()
-            self.wfile.write({"/cut": CONTENT[:100], "/altered": CONTENT.upper()}.get(self.path, CONTENT))
+            is_cut = self.path == "/cut" or (self.path == "/cut-once" and is_first)
+            self.wfile.write(CONTENT[:100] if is_cut else CONTENT.upper() if self.path == "/altered" else CONTENT)
 
         def log_message(self, *arguments):
             pass
@@ -58,6 +61,19 @@ def test_a_failed_download_leaves_nothing(server, path, said):
     with pytest.raises(hsbench.Error, match=said):
         fetch(hsbench.Remote("mine/posts.csv", server[0] + path, SHA256))
     assert not Path("data").exists()
+
+
+@pytest.mark.parametrize("path", ["/busy-once", "/cut-once"])
+def test_a_passing_failure_is_tried_again(server, path):
+    assert fetch(hsbench.Remote("mine/posts.csv", server[0] + path, SHA256)).read_bytes() == CONTENT
+    assert server[1] == [path] * 2
+
+
+@pytest.mark.parametrize("path", ["/busy", "/gone", "/altered"])
+def test_a_lasting_failure_is_not(server, path):
+    with pytest.raises(hsbench.Error):
+        fetch(hsbench.Remote("mine/posts.csv", server[0] + path, SHA256))
+    assert server[1] == [path]
 
 
 def test_with_no_network_the_message_gives_the_address_and_the_folder(cli, tmp_path):

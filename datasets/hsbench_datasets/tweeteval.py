@@ -33,7 +33,7 @@ DATASETS = [
         "tweeteval-hate",
         load,
         "en",
-        licence="terms of HatEval and Twitter",
+        licence="CC BY-NC 4.0",
         citation="Basile et al. (2019), SemEval-2019 Task 5: Multilingual Detection of Hate Speech Against Immigrants "
         "and Women in Twitter; Barbieri, Camacho-Collados, Espinosa Anke and Neves (2020), TweetEval, "
         "Findings of EMNLP",

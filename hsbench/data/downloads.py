@@ -2,14 +2,18 @@
 
 import hashlib
 import shutil
-import tempfile
+import time
 from pathlib import Path
 
 from hsbench.components import Remote
 from hsbench.errors import Error
 from hsbench.folders import data_dir
 from hsbench.monitor import SILENT, Monitor
-from hsbench.storage.atomic import replacing
+from hsbench.storage.atomic import replacing, scratch
+
+_PAUSES = (0.5, 1, 2)
+_LONGEST_WAIT = 60
+_PASSING = (408, 429, 500, 502, 503, 504)
 
 
 def fetch(remote: Remote, monitor: Monitor = SILENT) -> Path:
@@ -29,22 +33,42 @@ def _download(remote: Remote, path: Path, monitor: Monitor) -> None:
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(progressbar=_Bar(f"Downloading {path.name}", monitor), timeout=30)
     by_hand = f"download {remote.url} yourself and save it as '{path.name}' in {path.parent}"
     # Elsewhere first, so that a failure leaves nothing in the data folder.
-    with tempfile.TemporaryDirectory(prefix="hsbench-") as folder:
-        try:
-            fetched = pooch.retrieve(remote.url, f"sha256:{remote.sha256}", "file", folder, downloader=downloader)
-        except OSError as error:
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            why = f"the server answered {status}" if status else f"the connection failed ({type(error).__name__})"
-            raise Error(f"Could not download {remote.path}: {why}.", f"Try again, or {by_hand}") from None
-        except ValueError:
-            cause = f"The download of {remote.path} has the wrong checksum, and was discarded."
-            raise Error(cause, f"Try again, or {by_hand}") from None
+    with scratch() as folder:
+        for pause in (*_PAUSES, None):
+            bar = _Bar(f"Downloading {path.name}", monitor)
+            downloader = pooch.HTTPDownloader(progressbar=bar, timeout=30)
+            try:
+                fetched = pooch.retrieve(remote.url, f"sha256:{remote.sha256}", "file", folder, downloader=downloader)
+                break
+            except (OSError, ValueError) as error:
+                cause, wait = _failure(remote, error, bar)
+                if pause is None or wait is None or wait > _LONGEST_WAIT:
+                    raise Error(cause, f"Try again, or {by_hand}") from None
+                monitor.notice(f"{cause} Trying again.")
+                time.sleep(max(pause, wait))
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as partial:
             shutil.copyfile(fetched, partial)
+
+
+def _failure(remote: Remote, error: Exception, bar: "_Bar") -> tuple[str, float | None]:
+    """What went wrong, and the seconds that the server asks to be left alone; None if another try is pointless."""
+    if not isinstance(error, OSError):
+        # With no length announced, a cut shows only here.
+        return f"The download of {remote.path} has the wrong checksum, and was discarded.", None if bar.total else 0
+    answer = getattr(error, "response", None)
+    if answer is None:
+        # With no network at all, the user should hear so at once.
+        is_unreachable = "MaxRetryError" in repr(error)
+        return (
+            f"Could not download {remote.path}: the connection failed ({type(error).__name__}).",
+            None if is_unreachable else 0,
+        )
+    asked = answer.headers.get("Retry-After", "")
+    wait = (int(asked) if asked.isdecimal() else 0) if answer.status_code in _PASSING else None
+    return f"Could not download {remote.path}: the server answered {answer.status_code}.", wait
 
 
 class _Bar:
