@@ -62,6 +62,17 @@ def v2_page(table):
     return {"data": data, "includes": {"users": users}}
 
 
+def renamed_by_x(page):
+    return json.loads(json.dumps(page).replace("note_tweet", "note_post"))
+
+
+LOST = {"errors": [{"value": "20", "title": "Not Found Error", "resource_type": "tweet"}]}
+
+
+def searched(table):
+    return {"statuses": list(map(v1, table.itertuples())), "search_metadata": {"count": 100}}
+
+
 def titled_sheet(table):
     with pd.ExcelWriter("a.xlsx") as book:
         pd.DataFrame({"Notes": ["none"]}).to_excel(book, sheet_name="About")
@@ -129,6 +140,10 @@ FORMS = {
     "parquet": lambda t: saving("to_parquet", "a.parquet")(t.astype({"id": int})),
     "sheet": titled_sheet,
     "twitter v1.1": lambda t: lines("a.json", map(v1, t.itertuples())),
+    "twitter v1.1 searches": lambda t: lines("a.jsonl", [searched(t[:50]), searched(t[50:]), searched(t[:0])]),
+    "x, with its new names": lambda t: lines("a.jsonl", [renamed_by_x(v2_page(t[:50])), renamed_by_x(v2_page(t[50:]))]),
+    "a v2 lookup": lambda t: write("a.json", json.dumps({"data": t.to_dict("records"), **LOST}, indent=1)),
+    "v2 lookups": lambda t: lines("a.jsonl", [v2_page(t[:50]) | LOST, LOST, v2_page(t[50:])]),
     "twitter v2": lambda t: lines("a.jsonl", [v2_page(t[:50]), v2_page(t[50:])]),
 }
 
@@ -288,6 +303,27 @@ def test_retweets_have_their_full_text_and_half_an_emoji_does_no_harm():
     posts = load(lines("a.jsonl", items))
     assert posts.table["text"].tolist() == ["RT @first: the whole", "RT @first: all of it"]
     assert posts.dropped["no text"]["unlabelled"] == 1
+
+
+def test_twarcs_csv_gives_the_posts_of_its_json():
+    metrics = {"followers_count": 5, "following_count": 6, "listed_count": 7}
+    users = [
+        {"id": "11", "username": "poster", "name": "Sam", "public_metrics": {**metrics, "post_count": 8}},
+        {"id": "12", "username": "first", "name": "Sam", "public_metrics": {**metrics, "post_count": 8}},
+    ]
+    original = {"id": "5", "author_id": "12", "text": "all…", "note_post": {"text": "all\nof it"}}
+    retweet = {"id": "6", "author_id": "11", "text": "RT…", "referenced_posts": [{"type": "retweeted", "id": "5"}]}
+    includes = {"users": users, "posts": [original], "places": [{"id": "p", "country_code": "PT"}]}
+    data = [{**original, "label": 0, "geo": {"place_id": "p"}}, {**retweet, "label": 1}]
+    Path("a.csv").write_text(
+        "id,referenced_tweets.retweeted.id,author_id,retweeted_username,text,author.id,author.username,author.name,"
+        + "".join(f"author.public_metrics.{name}," for name in [*metrics, "tweet_count"])
+        + "geo.country_code,label\n5,,12,,all\\nof it,12,first,Sam,5,6,7,8,PT,0\n"
+        + "6,5,11,first,all\\nof it,11,poster,Sam,5,6,7,8,,1\n"
+    )
+    expected = load(lines("a.json", [{"data": data, "includes": includes}])).table
+    assert expected[["text", "statuses"]].to_numpy().tolist() == [["all\nof it", 8], ["RT @first: all\nof it", 8]]
+    pd.testing.assert_frame_equal(load("a.csv").table[list(expected)], expected)
 
 
 def test_a_dataframe_is_left_untouched(clean):

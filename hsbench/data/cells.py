@@ -14,7 +14,7 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
 
 def column_as_text(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.StringDtype):
-        return column.fillna("").astype("str")
+        return (column.fillna("") if column.hasnans else column).astype("str")
     if str(column.dtype).lower() in ("float32", "float[pyarrow]"):
         # Its own shortest digits: as a double, 0.7 would be 0.699999988.
         column = pd.Series(column.to_numpy("float32", na_value=np.nan).astype(str).astype(float), column.index)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields
@@ -11,7 +12,8 @@ from typing import IO, Any
 
 import pandas as pd
 
-from hsbench.data import delimited, grid, objects, tweets, workbooks
+from hsbench import limits
+from hsbench.data import delimited, grid, objects, sizes, tweets, workbooks
 from hsbench.data.cells import as_text
 from hsbench.data.columns import USUAL, plain
 from hsbench.errors import Error
@@ -47,6 +49,10 @@ def stem_of(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
+def is_json(path: Path) -> bool:
+    return suffix_of(path) in _JSON
+
+
 def require(path: Path) -> None:
     if not path.is_file():
         raise Error(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
@@ -79,25 +85,43 @@ def read_chunks(
         for chunk in chunks:
             empty = empty and chunk.empty
             monitor.progress(label, min(file.tell(), size - 1), size)
-            yield chunk
+            yield tweets.from_twarc_csv(chunk)
     monitor.progress(label, size, size)
     if empty:
         raise Error(f"{path.name} is empty: it holds no rows.", "Check that this is the file you meant.")
 
 
+class _Unpacked(gzip.GzipFile):
+    def __init__(self, file: IO[bytes], source: str) -> None:
+        super().__init__(fileobj=file)
+        self._packed, self._source, self._size = file, source, 0
+
+    def read1(self, size: int = -1) -> bytes:
+        self._size += len(data := super().read1(size))
+        sizes.check_expansion(self._packed.tell(), self._size, self._source)
+        return data
+
+
 def _lines(file: IO[bytes], path: Path, encoding: str) -> Iterator[str]:
     hint = f"Save it as UTF-8, or name its encoding, as in {path.name}:encoding=cp1252 or encoding=utf-16."
-    stream: Any = gzip.GzipFile(fileobj=file) if path.suffix.lower() in (".gz", ".gzip") else file
+    stream: Any = _Unpacked(file, path.name) if path.suffix.lower() in (".gz", ".gzip") else file
     try:
         # The wrapper must not close the file, whose position is the progress.
         lines = io.TextIOWrapper(stream, encoding=encoding)
         try:
-            first = lines.readline()
-            if "\0" in first:
+            line, number = lines.readline(limits.LINE_CHARACTERS + 1), 1
+            if "\0" in line:
                 raise UnicodeError
-            yield first.removeprefix("\ufeff") or "\n"
-            for line in lines:  # noqa: UP028 - `yield from` would close the wrapper
+            line = line.removeprefix("\ufeff") or "\n"
+            # A JSON document is often one line.
+            most = limits.JSON_CHARACTERS if line.lstrip()[:1] in ("[", "{") else limits.LINE_CHARACTERS
+            line += "" if line.endswith("\n") else lines.readline(max(most + 1 - len(line), 0))
+            while line:
+                if len(line) > most:
+                    cause = f"Line {number} of {path.name} is too long: the limit is {most:,} characters."
+                    raise Error(cause, "Save it with a post a line, as CSV or JSON Lines.")
                 yield line
+                line, number = lines.readline(most + 1), number + 1
         finally:
             if not lines.closed:
                 lines.detach()
@@ -116,9 +140,11 @@ def _text(
     first = next((line.strip() for line in head if line.strip()), "")
     lines = chain(head, lines)
     if suffix in _JSON or first.startswith(('{"', '[{"')) or first in ("[", "{"):
-        return _in_chunks(objects.rows(lines, source))
+        return _in_chunks(objects.rows(lines, source), source, wanted)
     if plain_lines and suffix in (".txt", "") and layout.sep is None and not _is_table(first, wanted):
-        return _in_chunks((number, {"text": line.strip()}) for number, line in enumerate(lines, 1) if line.strip())
+        return _in_chunks(
+            ((number, {"text": line.strip()}) for number, line in enumerate(lines, 1) if line.strip()), source, ()
+        )
     return grid.tables(delimited.rows(lines, source, wanted, layout.sep, layout.quotes), source, wanted, layout.header)
 
 
@@ -130,10 +156,15 @@ def _is_table(first: str, wanted: Collection[str]) -> bool:
     return bool(wanted) or (names_text and (len(cells) == 1 or separator == "\t" or grid.names_in(cells, ()) > 1))
 
 
-def _in_chunks(records: Iterator[tuple[int, tweets.Record]]) -> Iterator[pd.DataFrame]:
+def _in_chunks(
+    records: Iterator[tuple[int, tweets.Record]], source: str, wanted: Collection[str]
+) -> Iterator[pd.DataFrame]:
+    names: set[str] = set()
     while chunk := list(islice(records, grid.CHUNK)):
-        table = pd.DataFrame([record for _, record in chunk], index=[number for number, _ in chunk], dtype=object)
-        yield as_text(table)
+        posts = objects.without_rare_keys([record for _, record in chunk], wanted)
+        names.update(*posts)
+        sizes.check_columns(len(names), source)
+        yield as_text(pd.DataFrame(posts, index=[number for number, _ in chunk], dtype=object))
 
 
 def _parquet(file: IO[bytes], source: str) -> Iterator[pd.DataFrame]:
@@ -142,7 +173,11 @@ def _parquet(file: IO[bytes], source: str) -> Iterator[pd.DataFrame]:
 
     done = 0
     try:
-        for batch in pq.ParquetFile(file).iter_batches(grid.CHUNK):
+        parquet = pq.ParquetFile(file)
+        sizes.check_columns(parquet.metadata.num_columns, source)
+        size, unpacked = os.fstat(file.fileno()).st_size, 0
+        for batch in parquet.iter_batches(grid.CHUNK):
+            sizes.check_expansion(size, unpacked := unpacked + batch.nbytes, source)
             # Arrow's own types, because pandas would turn long ids with a gap into rounded floats.
             table = pa.Table.from_batches([batch]).flatten().to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
             yield as_text(table.set_axis(range(done + 1, done + 1 + len(table))))

@@ -7,6 +7,7 @@ from itertools import chain, islice, takewhile
 
 import pandas as pd
 
+from hsbench.data import sizes
 from hsbench.data.columns import ABSENT, USUAL_NAMES, plain
 from hsbench.errors import Error
 
@@ -15,6 +16,8 @@ Row = tuple[int, list[str]]  # line number, cells
 SAMPLE = 2000
 CHUNK = 20_000
 _TITLE_ROWS = 30
+# Columns that are enough to tell a row by.
+_TELLING = 200
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?")
 
 
@@ -39,7 +42,7 @@ class Likeness:
         self._width = usual_width(rows)
         self._numeric: set[int] = set()
         self._usual: dict[int, set[str]] = {}
-        for index, column in enumerate(zip(*(row for row in rows if len(row) == self._width), strict=True)):
+        for index, column in enumerate(zip(*(row[:_TELLING] for row in rows if len(row) == self._width), strict=True)):
             values = [value for cell in column if (value := cell.strip().lower()) not in ABSENT]
             usual = dict(Counter(values).most_common(min(12, len(values) // 2)))
             # Nine in ten is enough: some of the rows may be pieces of a post.
@@ -70,7 +73,14 @@ def find_header(sample: Sequence[Row], wanted: Collection[str], header: bool | N
     if len(rows[0]) > 1 and rows[0] == [str(number) for number in range(len(rows[0]))]:
         return 0, True
     likeness = Likeness(rows[1:])
-    above = list(takewhile(lambda cells: likeness.of(cells) < 1, rows[:_TITLE_ROWS]))
+
+    def is_post(index: int) -> bool:
+        # A column `hate` may hold the value `hate`. A name that its column never holds again is a heading.
+        names = [place for place, cell in enumerate(rows[index]) if names_in([cell], wanted)]
+        recur = (any(row[place : place + 1] == [rows[index][place]] for row in rows[index + 1 :]) for place in names)
+        return likeness.of(rows[index]) > 0 and all(recur)
+
+    above = list(takewhile(lambda index: not is_post(index), range(min(len(rows), _TITLE_ROWS))))
     # A title is one cell, above rows of several.
     several = [sum(bool(cell.strip()) for cell in cells) > 1 for cells in rows]
     first = several.index(True) if any(several[:_TITLE_ROWS]) and 2 * sum(several) >= len(rows) else 0
@@ -95,13 +105,16 @@ def tables(rows: Iterable[Row], source: str, wanted: Collection[str], header: bo
     sample = list(islice(filled, SAMPLE))
     if not sample:
         return
+    sizes.check_columns(max(len(cells) for _, cells in sample), source)
     first, headed = find_header(sample, wanted, header)
     heading = sample[first][1] if headed else None
     body = sample[first + headed :]
     names = _names(heading or [""] * usual_width(cells for _, cells in body))
     posts = chain(body, filled)
-    chunk = list(islice(posts, CHUNK))
+    chunk, area, held = list(islice(posts, CHUNK)), 0, 0
     while True:
+        area, held = area + len(chunk) * len(names), held + sum(len(cells) for _, cells in chunk)
+        sizes.check_absent(area, held, source, f"has {len(names):,} columns")
         # Files that were joined end to end repeat their header.
         chunk = [row for row in chunk if not _repeats(row[1], heading)]
         cells = [row[1] if len(row[1]) == len(names) else _fitted(row, len(names), source) for row in chunk]
@@ -117,14 +130,15 @@ def _repeats(cells: Sequence[str], heading: Sequence[str] | None) -> bool:
 
 
 def _names(heading: Sequence[str]) -> list[str]:
-    names: list[str] = []
+    names: dict[str, int] = {}
     for number, cell in enumerate(heading, 1):
         name = cell.strip() or str(number)
         # A repeated name stays a rival of the first, so that neither is taken silently.
-        while name in names:
-            name += "'"
-        names.append(name)
-    return names
+        while (uses := names.get(name, 0)) > 0:
+            names[name] += 1
+            name += "'" if uses == 1 else f"'{number}"
+        names[name] = 1
+    return list(names)
 
 
 def _fitted(row: Row, width: int, source: str) -> list[str]:

@@ -1,15 +1,21 @@
 """The posts of a JSON file: one object a line, or one value in all."""
 
+import io
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Any
 
+from hsbench import limits
 from hsbench.data import tweets
+from hsbench.data.columns import USUAL_NAMES, plain
 from hsbench.errors import Error
 
 # Numbers stay as they were written, so that long ids keep every digit.
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
+_RARE = 0.05
+_MANY_KEYS = 200
 
 
 def rows(lines: Iterator[str], source: str) -> Iterator[tuple[int, tweets.Record]]:
@@ -21,9 +27,30 @@ def rows(lines: Iterator[str], source: str) -> Iterator[tuple[int, tweets.Record
                 yield place, record
     except Error:
         raise
-    except (AttributeError, TypeError, ValueError):
+    except (AttributeError, RecursionError, TypeError, ValueError):
         hint = 'Each post is a JSON object, such as {"text": "...", "label": 1}.'
         raise Error(f"Entry {place} of {source} is not a post.", hint) from None
+
+
+def without_rare_keys(records: list[tweets.Record], wanted: Collection[str]) -> list[tweets.Record]:
+    """Where there are very many rare keys, such as one for each annotator, they stay JSON in their object's column.
+
+    A column for each would cost the square of the file's size.
+    """
+    uses = Counter(chain.from_iterable(records))
+    rare = {key for key, count in uses.items() if count < _RARE * len(records)}
+    rare -= {key for key in rare if plain(key) in USUAL_NAMES or plain(key) in wanted}
+    if len(rare) <= _MANY_KEYS:
+        return records
+    kept = []
+    for record in records:
+        folded: dict[str, tweets.Record] = {}
+        for key in filter(rare.__contains__, record):
+            parent, dot, own = key.partition(".")
+            folded.setdefault(parent if dot and parent not in uses else "other_keys", {})[own or key] = record[key]
+        common = {key: value for key, value in record.items() if key not in rare}
+        kept.append(common | {name: json.dumps(each, ensure_ascii=False) for name, each in folded.items()})
+    return kept
 
 
 def _items(lines: Iterator[str], source: str) -> Iterator[tuple[int, Any]]:
@@ -34,13 +61,22 @@ def _items(lines: Iterator[str], source: str) -> Iterator[tuple[int, Any]]:
         value = _parsed(*first, source)
     except Error:
         # Not a line on its own, so the start of a document.
-        value = _parsed(first[0], first[1] + "".join(lines), source)
+        value = _parsed(first[0], _whole(chain([first[1]], lines), source), source)
     if (second := next(filled, None)) is None:
         yield from enumerate(tweets.unwrap(value), 1)
         return
     for number, line in chain([first, second], filled):
         value = _parsed(number, line, source)
         yield from ((number, item) for item in (value if isinstance(value, list) else [value]))
+
+
+def _whole(lines: Iterator[str], source: str) -> str:
+    document = io.StringIO()
+    for line in lines:
+        if document.write(line) and document.tell() > limits.JSON_CHARACTERS:
+            cause = f"{source} is one JSON value past the limit of {limits.JSON_CHARACTERS:,} characters."
+            raise Error(cause, "Save it as JSON Lines, with an object a line.")
+    return document.getvalue()
 
 
 def _parsed(line: int, text: str, source: str) -> Any:

@@ -1,9 +1,13 @@
 """JSON objects as flat records: Twitter's v1.1 and v2 shapes, and anything else by dotted keys."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import pandas as pd
+
+from hsbench.data.cells import column_as_text
 from hsbench.data.columns import USUAL, USUAL_NAMES, plain
 
 Record = dict[str, Any]
@@ -26,17 +30,27 @@ _V2_USER = {"handle": "username", "name": "name", "bio": "description", "locatio
 _V2_COUNTS = {
     "followers": "followers_count",
     "friends": "following_count",
-    "statuses": "tweet_count",
+    "statuses": "post_count",
     "favourites": "like_count",
     "lists": "listed_count",
 }
 _TWEET_KEYS = {"id_str", "created_at", "full_text", "extended_tweet", "retweeted_status", "entities"}
-_V2_KEYS = {"note_tweet", "referenced_tweets", "edit_history_tweet_ids", "public_metrics"}
+# X's API writes these under either name.
+_RENAMED = {
+    "note_tweet": "note_post",
+    "referenced_tweets": "referenced_posts",
+    "edit_history_tweet_ids": "edit_history_post_ids",
+    "tweets": "posts",
+    "tweet_count": "post_count",
+}
+_V2_KEYS = {"note_post", "referenced_posts", "edit_history_post_ids", "public_metrics"}
+_V2_PAGE = {"data", "includes", "errors", "meta", "__twarc"}
+_TWARC_CSV = re.compile(r"author\.|referenced_tweets\.|__twarc\.|public_metrics\.|retweeted_username$")
 # Twitter's own fields that are renamed, or that hold nothing more of use.
 _SKIPPED = {
     *("id", "id_str", "text", "full_text", "author_id"),
     *("user", "author", "entities", "extended_entities", "extended_tweet", "retweeted_status", "quoted_status"),
-    *("quoted_status_permalink", "place", "geo", "coordinates", "metadata", "note_tweet", "public_metrics"),
+    *("quoted_status_permalink", "place", "geo", "coordinates", "metadata", "note_post", "public_metrics"),
     *("attachments", "edit_controls", "in_reply_to_user", "__twarc"),
 }
 _ADDED_TO_USER = ("age", "gender")
@@ -44,7 +58,7 @@ _ADDED_TO_USER = ("age", "gender")
 
 def unwrap(document: Any) -> list[Any]:
     """The items of a file that is one JSON value: an array, an object around one, or a table by column or by row."""
-    if not isinstance(document, dict) or not document or "includes" in document:
+    if not isinstance(document, dict) or not document or "includes" in document or _is_page(document):
         return document if isinstance(document, list) else [document]
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -61,19 +75,35 @@ def unwrap(document: Any) -> list[Any]:
 
 
 def records(item: Record) -> Iterator[Record]:
-    """The posts in one JSON object: one, or all those of a page of v2 results."""
+    """The posts in one JSON object: one, or all those of a page of results."""
+    if _is_page(item) and "data" not in item:
+        yield from map(_single, item.get("statuses") or item.get("results") or ())
+        return
     page = item.get("data")
     if isinstance(page, dict) and "text" in page:
         page = [page]
     if isinstance(page, list) and "text" not in item and all(isinstance(post, dict) for post in page):
         included = {
-            kind: {each.get("id"): each for each in _part(item, "includes").get(kind) or ()}
-            for kind in ("users", "tweets", "places")
+            kind: {each.get("id"): each for each in _renamed(_part(item, "includes")).get(kind) or ()}
+            for kind in ("users", "posts", "places")
         }
         for post in page:
             yield _v2(post, included) if _is_v2(post) or "includes" in item else _single(post)
     else:
         yield _single(item)
+
+
+def _is_page(item: Record) -> bool:
+    """Whether an object is an answer of the API: v2's, which may hold only errors, or that of a v1.1 search."""
+    is_search = isinstance(item.get("statuses"), list) and item.keys() <= {"statuses", "search_metadata"}
+    is_premium = isinstance(item.get("results"), list) and "requestParameters" in item
+    return is_search or is_premium or (item.keys() <= _V2_PAGE and not item.keys().isdisjoint({"errors", "meta"}))
+
+
+def _renamed(item: Record) -> Record:
+    if item.keys().isdisjoint(_RENAMED):
+        return item
+    return {_RENAMED.get(key, key): value for key, value in item.items() if value is not None}
 
 
 def _single(item: Record) -> Record:
@@ -88,7 +118,7 @@ def _single(item: Record) -> Record:
 
 
 def _is_v2(item: Record) -> bool:
-    return bool(_V2_KEYS & item.keys()) or "username" in _part(item, "author")
+    return bool(_V2_KEYS & _renamed(item).keys()) or "username" in _part(item, "author")
 
 
 def _part(item: Mapping[str, Any], key: str) -> Record:
@@ -127,12 +157,13 @@ def _v1(tweet: Record) -> Record:
 
 
 def _v2(tweet: Record, included: Mapping[str, Mapping[Any, Record]]) -> Record:
+    tweet = _renamed(tweet)
     user = _part(tweet, "author") or included.get("users", {}).get(tweet.get("author_id"), {})
-    text = _part(tweet, "note_tweet").get("text") or tweet.get("text") or tweet.get("full_text")
-    for reference in tweet.get("referenced_tweets") or ():
-        original = {**included.get("tweets", {}).get(reference.get("id"), {}), **reference}
+    text = _part(tweet, "note_post").get("text") or tweet.get("text") or tweet.get("full_text")
+    for reference in tweet.get("referenced_posts") or ():
+        original = _renamed({**included.get("posts", {}).get(reference.get("id"), {}), **reference})
         if reference.get("type") == "retweeted" and "text" in original:
-            source = _v2({**original, "referenced_tweets": ()}, included)
+            source = _v2({**original, "referenced_posts": ()}, included)
             text = f"RT @{source['handle'] or 'user'}: {source['text']}"
     geo = _part(tweet, "geo")
     image = user.get("profile_image_url")
@@ -141,11 +172,36 @@ def _v2(tweet: Record, included: Mapping[str, Mapping[Any, Record]]) -> Record:
         "text": text,
         "author": tweet.get("author_id") or user.get("id") or user.get("username"),
         **{column: user.get(key) for column, key in _V2_USER.items()},
-        **{column: _part(user, "public_metrics").get(key) for column, key in _V2_COUNTS.items()},
+        **{column: _renamed(_part(user, "public_metrics")).get(key) for column, key in _V2_COUNTS.items()},
         "default_image": "default_profile_images" in image if image else None,
         **_geotag({**included.get("places", {}).get(geo.get("place_id"), {}), **geo}, _part(geo, "coordinates")),
     }
     return _with_own(fields, tweet, user)
+
+
+def is_twarc_csv(table: pd.DataFrame) -> bool:
+    return any(_TWARC_CSV.match(name) for name in table)
+
+
+def from_twarc_csv(table: pd.DataFrame) -> pd.DataFrame:
+    """A table that twarc-csv wrote, with the text and the further columns that its JSON would give. Others are kept."""
+    if "text" not in table or not is_twarc_csv(table):
+        return table
+
+    def column(name: str) -> pd.Series:
+        return column_as_text(table[name]) if name in table else pd.Series("", table.index, dtype="str")
+
+    changed = {name: column(name).str.replace("\\n", "\n") for name in ("text", "author.description") if name in table}
+    text, source = changed["text"], column("retweeted_username")
+    unmarked = ((source != "") | (column("referenced_tweets.retweeted.id") != "")) & ~text.str.startswith("RT @")
+    changed["text"] = text.mask(unmarked, "RT @" + source.replace("", "user") + ": " + text)
+    image = column("author.profile_image_url")
+    point = column("geo.coordinates.coordinates").str.extract(r"(-?[\d.]+), *(-?[\d.]+)").fillna("")
+    more = {"geo_country": column("geo.country_code"), "latitude": point[1], "longitude": point[0]}
+    more["default_image"] = image.str.contains("default_profile_images").astype("str").mask(image == "", "")
+    return table.assign(
+        **changed, **{name: each for name, each in more.items() if name not in table and (each != "").any()}
+    )
 
 
 def _geotag(place: Record, point: Record) -> Record:
