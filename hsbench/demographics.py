@@ -9,7 +9,7 @@ AGE_SPLIT = 35
 LOCATIONS = 20
 UNKNOWN, OTHERS = "(unknown)", "(all others)"
 # Nobody this young posts, so smaller numbers are codes for age bands.
-_YOUNGEST = 10
+YOUNGEST = 10
 
 
 def group_names(column: pd.Series, age_split: int = AGE_SPLIT) -> pd.Series:
@@ -19,7 +19,7 @@ def group_names(column: pd.Series, age_split: int = AGE_SPLIT) -> pd.Series:
         names = names.str.removesuffix(".0")
     if column.name == "age":
         years = pd.to_numeric(column, errors="coerce")
-        names = names.mask(years >= _YOUNGEST, f"under {age_split}").mask(years >= age_split, f"{age_split} and over")
+        names = names.mask(years >= YOUNGEST, f"under {age_split}").mask(years >= age_split, f"{age_split} and over")
     return names
 
 

@@ -15,7 +15,7 @@ from hsbench import spreadsheet
 Cleaning = Literal["tweet", "unsvag", "hovy", "none"]
 
 # Thai, Lao, Myanmar, Khmer, kana and Chinese characters: the scripts that put no space between words.
-_UNSPACED = (
+UNSPACED = (
     "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
     "\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 )
@@ -23,8 +23,8 @@ _LATIN = "0-9A-Za-z_\u00c0-\u024f\u1e00-\u1eff"
 _ADDRESS = f"[!-~{_LATIN}]"
 # A name ends where its script does. In an unspaced script, only a colon or an early space shows where that is.
 _MENTION = (
-    rf"@(?<![{_LATIN}]@)(?:[{_LATIN}]+|[^\W{_UNSPACED}]+"
-    rf"|[\w{_UNSPACED}]{{1,20}}(?=:(?!//))|[{_UNSPACED}]{{1,4}}(?=\s)|(?=[{_UNSPACED}]))"
+    rf"@(?<![{_LATIN}]@)(?:[{_LATIN}]+|[^\W{UNSPACED}]+"
+    rf"|[\w{UNSPACED}]{{1,20}}(?=:(?!//))|[{UNSPACED}]{{1,4}}(?=\s)|(?=[{UNSPACED}]))"
 )
 # Every branch starts with a literal, which lets `re` skip ahead: this pattern is the cost of loading a dataset.
 _TWITTER = re.compile(
@@ -33,10 +33,10 @@ _TWITTER = re.compile(
 )
 _ENTITY = re.compile(r"&#?\w+;")
 _EMOJI = r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
-_SPACE_IN_UNSPACED = re.compile(f" (?<=[{_UNSPACED}] )(?=[{_UNSPACED}])")
+_SPACE_IN_UNSPACED = re.compile(f" (?<=[{UNSPACED}] )(?=[{UNSPACED}])")
 _WHOLE = {unicodedata.normalize("NFKC", letter): letter for letter in "\u0e33\u0eb3\u0edc\u0edd"}
 _TAKEN_APART = re.compile("|".join(_WHOLE))
-_OPENS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_OPENS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _EMOTICON = regex.compile(rf"(?<!\S)(?:[:;=][-^']?[()\[\]dpo/\\|*3]+|x-?d+|<3+|\^_*\^)(?!\S)|{_EMOJI}")
 _SPECIAL = regex.compile(r"[^\p{L}\p{M}\p{N}\u200c\s]+|[\ufe0f\u20e3]")
 _NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
@@ -47,8 +47,8 @@ def _word_pattern(apart: str, repeat: str = "") -> regex.Pattern[str]:
     return regex.compile(rf"{letter}{rest}(?:(?:\*+|['’]){letter}{rest})*|[\w&&[{apart}]]{repeat}|{_EMOJI}", regex.V1)
 
 
-_WORD = _word_pattern(_UNSPACED, "+")
-_WORD_OR_LETTER = _word_pattern(_UNSPACED)
+_WORD = _word_pattern(UNSPACED, "+")
+_WORD_OR_LETTER = _word_pattern(UNSPACED)
 _WORD_OR_HAN = _word_pattern(r"\p{Han}")
 
 

@@ -46,3 +46,9 @@ def plugin(source, name="mine.py"):
     )
     Path(name).write_text(head + dedent(source) + hooks)
     return name
+
+
+def invented(posts, words, seed=0, vocabulary=150):
+    """Posts of random words, no two of which are alike."""
+    drawn = np.random.default_rng(seed).integers(vocabulary, size=(posts, words)).tolist()
+    return [" ".join(f"w{word}ni" for word in post) for post in drawn]

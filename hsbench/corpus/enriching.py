@@ -8,6 +8,7 @@ import pandas as pd
 
 from hsbench.corpus.streams import Piece, pieces, writer
 from hsbench.data import columns
+from hsbench.data.authors import names_in
 from hsbench.data.sources import Source
 from hsbench.data.values import UNKNOWN
 from hsbench.inference import gender
@@ -79,11 +80,15 @@ def _evidence(source: Source, lexica: Lexica, language: str, monitor: Monitor) -
     authors: dict[str, Evidence] = {}
     for piece in pieces(source, monitor):
         for author, post, spoken in zip(
-            piece["author"].tolist(), piece["text"].tolist(), _languages(piece, language), strict=True
+            _authors(piece), piece["text"].tolist(), _languages(piece, language), strict=True
         ):
             if author and _is_own_english(post, spoken):
                 authors[author] = lexica.weigh(post, authors.get(author, (0, 0.0, 0.0)))
     return authors
+
+
+def _authors(piece: Piece) -> list[str]:
+    return names_in(piece["author"]).fillna("").tolist()
 
 
 def _is_own_english(post: str, language: str) -> bool:
@@ -94,7 +99,7 @@ def _from_words(
     piece: Piece, languages: list[str], lexica: Lexica | None, authors: dict[str, Evidence], fewest_words: int
 ) -> np.ndarray:
     guesses = np.full((len(languages), 2), "", object)
-    rows = zip(piece["author"].tolist(), piece["text"].tolist(), languages, strict=True)
+    rows = zip(_authors(piece), piece["text"].tolist(), languages, strict=True)
     for row, (author, post, spoken) in enumerate(rows):
         if lexica and (author in authors or (not author and _is_own_english(post, spoken))):
             guesses[row] = lexica.guess(authors[author] if author else lexica.weigh(post), fewest_words)

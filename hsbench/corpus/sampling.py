@@ -53,10 +53,10 @@ def sample(
 
 
 def _candidates(piece: Piece, source: str) -> pd.DataFrame:
-    groups = {
-        f"_{column}": demographics.group_names(values.typed(piece[column].rename(column), source))
-        for column in (*_STRATA, "location")
-    }
+    typed = {column: values.typed(piece[column].rename(column), source) for column in (*_STRATA, "location")}
+    if fault := values.impossible_age(typed["age"], piece.found.get("age", "age"), source):
+        raise fault
+    groups = {f"_{column}": demographics.group_names(each) for column, each in typed.items()}
     return piece.table.assign(_pool=piece["pool"].replace("", "all"), _text=text.clean(piece["text"]), **groups)
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 from hsbench import spreadsheet
-from hsbench.data import columns
 from hsbench.data.files import suffix_of
+from hsbench.data.recognising import recognise
 from hsbench.data.sources import Source
 from hsbench.errors import Error
 from hsbench.monitor import Monitor
@@ -37,7 +37,7 @@ def pieces(source: Source, monitor: Monitor, adding: Collection[str] = ()) -> It
     """The file's rows. A column that a mapped one, or one that the caller is `adding`, would replace is renamed."""
     found = None
     for table in source.raw_chunks(plain_lines=True, monitor=monitor):
-        found = found or columns.recognise(table, source.mapped, source.path.name, ["text"])
+        found = found or recognise(table, source.mapped, source.path.name, ["text"])
         if suffix_of(source.path) in _SEPARATORS:
             table = table.apply(
                 lambda column: column.map(spreadsheet.unguard) if column.str.startswith("'").any() else column

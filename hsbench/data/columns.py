@@ -1,9 +1,12 @@
 """The columns that hsbench knows, and the names under which files have them."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Sequence
 
 import pandas as pd
 
+from hsbench import text
+from hsbench.data.cells import column_as_text
 from hsbench.errors import Error, unknown
 
 ABSENT = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "\\n", "?", "-"})
@@ -13,9 +16,10 @@ FLAGS = ("geo_enabled", "default_profile", "default_image")
 # Compared without case, spaces or punctuation. Earlier names win.
 _USUAL = {
     "id": "id idstr tweetid statusid postid commentid",
-    "text": "fulltext text tweet tweettext tweets commenttext comment post posttext content message body sentence",
+    "text": "fulltext text tweet tweettext tweets commenttext comment post posttext content message body sentence "
+    "comments freetext",
     "label": "label labels class category target hate hatespeech ishate ishatespeech hateful hs annotation goldlabel "
-    "labelgold toxic",
+    "labelgold labelid toxic",
     "author": "author authorid userid useridstr uid user username screenname userscreenname authorusername authorname "
     "handle accountid account",
     "split": "split subset partition",
@@ -23,11 +27,15 @@ _USUAL = {
     "age": "age userage authorage",
     "gender": "gender sex usergender authorgender",
     "location": "country location userlocation authorlocation",
-    "followers": "followers followerscount followercount userfollowerscount userfollowers numfollowers",
-    "friends": "friends friendscount following followingcount userfriendscount userfollowingcount userfriends",
-    "statuses": "statuses statusescount userstatusescount userstatuses tweetcount",
-    "favourites": "favourites favouritescount userfavouritescount userfavourites favorites favoritescount",
-    "lists": "lists listedcount userlistedcount",
+    "followers": "followers followerscount followercount userfollowerscount userfollowers numfollowers "
+    "authorpublicmetricsfollowerscount",
+    "friends": "friends friendscount following followingcount userfriendscount userfollowingcount userfriends "
+    "authorpublicmetricsfollowingcount",
+    "statuses": "statuses statusescount userstatusescount userstatuses tweetcount "
+    "authorpublicmetricstweetcount authorpublicmetricspostcount",
+    "favourites": "favourites favouritescount userfavouritescount userfavourites favorites favoritescount "
+    "authorpublicmetricslikecount",
+    "lists": "lists listedcount userlistedcount authorpublicmetricslistedcount",
     "geo_enabled": "geoenabled usergeoenabled",
     "default_profile": "defaultprofile userdefaultprofile",
     "default_image": "defaultimage defaultprofileimage userdefaultprofileimage",
@@ -38,43 +46,27 @@ _USUAL = {
 USUAL = {column: names.split() for column, names in _USUAL.items()}
 KNOWN = tuple(USUAL)
 USUAL_NAMES = frozenset(name for names in USUAL.values() for name in names)
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\D)(?=\d)")
+_SAMPLE = 1000
 
 
 def plain(name: str) -> str:
     return "".join(filter(str.isalnum, name)).lower()
 
 
-def recognise(table: pd.DataFrame, mapped: Mapping[str, str], source: str, required: Collection[str]) -> dict[str, str]:
-    """For each known column that a table has, its name there. An empty mapping turns a column off."""
-    present = list(table.columns)
-    found = {column: locate(name, present, source) for column, name in mapped.items() if name}
-    free = [name for name in present if name not in found.values()]
-    for column, usual in USUAL.items():
-        rivals = sorted((name for name in free if plain(name) in usual), key=lambda name: usual.index(plain(name)))
-        if column in mapped or not rivals:
-            continue
-        rivals = [name for name in rivals if is_filled(table[name])] or rivals
-        if column in ("text", "label") and column in required:
-            _refuse_rivals(column, rivals, source)
-        found[column] = rivals[0]
-    for column in required:
-        if column not in found:
-            cause = f"{source} has no {column} column that hsbench recognises. Its columns: {listing(present)}."
-            raise Error(cause, f"Name it, or give its number from 1, as in {source}:{column}=COLUMN.")
-    return {column: found[column] for column in KNOWN if column in found}
+def heading_words(name: str) -> str:
+    """The words of a heading, in lower case and between single spaces: `authorID_str` is `author id str`."""
+    return text.fold(" ".join(_BETWEEN_WORDS.sub(" ", name).split()))
 
 
 def is_filled(column: pd.Series) -> bool:
     return bool((column.dropna().astype("str") != "").any())
 
 
-def _refuse_rivals(column: str, rivals: list[str], source: str) -> None:
-    """The column's own name settles it, and so does `full_text`, beside which `text` is cut short."""
-    best = plain(rivals[0])
-    close = [name for name in rivals if plain(name) == best] if best in (column, "fulltext") else rivals
-    if len(close) > 1:
-        cause = f"{source} has several columns that could be the {column}: {listing(close)}."
-        raise Error(cause, f"Choose one, as in {source}:{column}={rivals[0].strip()}.")
+def sample_of(column: pd.Series) -> tuple[list[str], int]:
+    """The filled cells among some rows from all over a column, and the number of those rows."""
+    cells = column_as_text(column.iloc[:: len(column) // _SAMPLE + 1]).tolist()
+    return [value for cell in cells if (value := cell.strip()).lower() not in ABSENT], len(cells)
 
 
 def locate(name: str, present: Sequence[str], source: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from hsbench import text
 from hsbench.data.cells import column_as_text
 from hsbench.data.columns import ABSENT, listing
 from hsbench.data.values import NO, YES
@@ -34,8 +35,45 @@ def tidy(labels: pd.Series) -> pd.Series:
 
 
 def _tidy(cell: str) -> str:
-    text = " ".join(cell.lower().split())
-    return spell(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text
+    label = " ".join(text.lower(cell).split())
+    return spell(float(label.replace(",", "."))) if _NUMBER.fullmatch(label) else label
+
+
+def shown(labels: pd.Series, most: int = 12) -> str:
+    return listing([f"{value[:25]} ({count:,})" for value, count in labels.value_counts().items()], most)
+
+
+def _meant(value: str) -> str:
+    return re.sub(r"(?<=\w)[ _-](?=\w)", "", value)
+
+
+def _plainly_hate(values: Sequence[str]) -> tuple[str, ...] | None:
+    hate, rest = ([value for value in values if _meant(value) in known] for known in (_HATE, _NOT_HATE))
+    # Y and yes are one label. A `no` among zeros is more likely a cell that has slipped.
+    one_spelling = all(len({value[0] for value in side}) <= 1 for side in (hate, rest))
+    is_plain = set(values) == {"-1", "1"} or (len(hate) + len(rest) == len(values) and one_spelling)
+    return tuple(hate) if is_plain else None
+
+
+def _chosen(values: Sequence[str], positive: Sequence[str]) -> tuple[str, ...]:
+    # A label may itself hold the sign that separates a list.
+    whole = _tidy("/".join(positive))
+    return (whole,) if whole in values else tuple(map(_tidy, positive))
+
+
+def holds(labels: pd.Series, positive: Sequence[str]) -> bool:
+    values = labels.dropna().unique().tolist()
+    return set(_chosen(values, positive)) <= set(values)
+
+
+def speak_of_hate(labels: pd.Series) -> bool:
+    return any(_meant(value) in (_HATE - YES) | {"offensive", "abusive", "toxic"} for value in labels.dropna().unique())
+
+
+def as_plain(labels: pd.Series) -> bytes:
+    """What labels that need no option mean, row by row; empty for any others."""
+    hate = _plainly_hate(labels.dropna().unique().tolist())
+    return Labelling(hate).apply(labels).tobytes() if hate else b""
 
 
 @dataclass(frozen=True)
@@ -46,36 +84,33 @@ class Labelling:
     threshold: float | None = None
 
     @classmethod
-    def choose(cls, labels: pd.Series, positive: Sequence[str], threshold: float | None, source: str) -> "Labelling":
+    def choose(
+        cls, labels: pd.Series, positive: Sequence[str], threshold: float | None, source: str, column: str
+    ) -> "Labelling":
         """Check what the user asked for against the tidied labels, or recognise plain ones."""
-        counts = labels.value_counts()
-        values = counts.index.tolist()
-        shown = listing([f"{value[:25]} ({count:,})" for value, count in counts.items()], 12)
+        values, where = labels.dropna().unique().tolist(), f"in the column {column.strip()[:40]} of {source}"
         numeric = all(_NUMBER.fullmatch(value) for value in values)
         if threshold is not None:
             if not numeric:
-                raise Error(f"threshold= needs numbers, but the labels of {source} are: {shown}.", "Use positive=.")
+                raise Error(f"threshold= needs numbers, but the labels {where} are: {shown(labels)}.", "Use positive=.")
             return cls(threshold=threshold)
         if positive:
-            # A label may itself hold the sign that separates a list.
-            whole = _tidy("/".join(positive))
-            chosen = (whole,) if whole in values else tuple(map(_tidy, positive))
+            chosen = _chosen(values, positive)
             if absent := [value for value in chosen if value not in values]:
-                raise Error(f"No post of {source} has the label '{absent[0]}'.", f"Its labels are: {shown}.")
+                raise Error(f"No post has the label '{absent[0]}' {where}.", f"Its labels are: {shown(labels)}.")
             return cls(chosen)
-        meant = {value: re.sub(r"(?<=\w)[ _-](?=\w)", "", value) for value in values}
-        hate, rest = ([value for value in values if meant[value] in known] for known in (_HATE, _NOT_HATE))
-        # Y and yes are one label. A `no` among zeros is more likely a cell that has slipped.
-        one_spelling = all(len({value[0] for value in side}) <= 1 for side in (hate, rest))
-        if set(values) == {"-1", "1"} or (len(hate) + len(rest) == len(values) and one_spelling):
-            return cls(tuple(hate))
+        if (hate := _plainly_hate(values)) is not None:
+            return cls(hate)
         if numeric and any("." in value for value in values):
             low, high = min(map(float, values)), max(map(float, values))
             hint = f"Say from which score a post is hate, as in {source}:threshold={(low + high) / 2:.2g}."
-            raise Error(f"The labels of {source} are scores from {low:g} to {high:g}.", hint)
-        example = min(reversed(values), key=lambda value: (meant[value] in _NOT_HATE, meant[value] not in _HATE))
-        hint = f"Say which are hate, as in {source}:positive={example[:25]}; / separates several."
-        raise Error(f"It is not plain which labels of {source} mean hate. They are: {shown}.", hint)
+            raise Error(f"The labels {where} are scores from {low:g} to {high:g}.", hint)
+        # The hint names a label only if it says hate, or if all the others say that they are not.
+        rest = [value for value in values if _meant(value) not in _NOT_HATE]
+        likely = rest if len(rest) == 1 else [value for value in rest if _meant(value) in _HATE - YES]
+        example = "/".join(value[:25] for value in likely) or "LABEL"
+        hint = f"Say which are hate, as in {source}:positive={example}; / separates several. Or name another label=."
+        raise Error(f"It is not plain which labels {where} mean hate. They are: {shown(labels)}.", hint)
 
     def apply(self, labels: pd.Series) -> np.ndarray:
         """1, 0, or -1 where there is no label."""

@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from hsbench.components import Dataset
 from hsbench.context import Context
-from hsbench.data import columns, labels
+from hsbench.data import columns, labels, tweets
 from hsbench.data.files import stem_of
 from hsbench.data.posts import Dropped, Posts, counted, tidy_rows
+from hsbench.data.recognising import recognise
+from hsbench.data.settling import settle
 from hsbench.data.sources import READING, Source, standardise
 from hsbench.data.values import YES
 from hsbench.errors import Error, summarise
@@ -22,8 +27,10 @@ from hsbench.registry import Entry, Registry
 from hsbench.specs import Spec, parse
 
 _COMMON = [Parameter("as", str, None), Parameter("positive", tuple[str, ...], ()), Parameter("threshold", float, None)]
+_COMMON += [Parameter("group", tuple[str, ...], ())]
 _OF_FILES = [*_COMMON, Parameter("language", str, "und"), *READING]
 _REQUIRED = ("text", "label")
+_EXACT = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$"
 
 
 @dataclass(frozen=True)
@@ -68,28 +75,29 @@ def request(given: Any, registry: Registry) -> Request:
     return Request(params.get("as") or stem_of(path), path, params)
 
 
-def load(asked: Request, monitor: Monitor = SILENT) -> Posts:
+def load(asked: Request, monitor: Monitor = SILENT, settled: bool = True) -> Posts:
+    """The posts. Unless `settled`, they are left as they were read, which is what a run of format 1 was made on."""
     params = asked.params
     if isinstance(asked.origin, Entry):
         card, shown = asked.origin.component, asked.origin.component.name
         # Seed 0 always: a dataset is the same whatever the run's seed.
         ctx = Context(0, card.language, card.numbered, monitor)
-        table = _from_loader(asked.origin, params, ctx)
-        found = {column: column for column in columns.KNOWN if column in table}
+        read = _from_loader(asked.origin, params, ctx)
+        found = {column: column for column in columns.KNOWN if column in read}
     else:
         ctx = Context(language=params.get("language", "und").lower().replace("_", "-").partition("-")[0])
         card = Dataset(asked.name, pd.DataFrame, ctx.language)
         if isinstance(asked.origin, Path):
-            table, shown = Source(asked.origin, params).raw(), asked.origin.name
+            read, shown = Source(asked.origin, params).raw(), asked.origin.name
         else:
-            table, shown = _numbered(asked.origin), asked.name
+            read, shown = tweets.from_twarc_csv(_numbered(asked.origin)), asked.name
         mapped = Source(Path(), params).mapped
-        found = columns.recognise(table, mapped, shown, _REQUIRED)
+        found = recognise(read, mapped, shown, _REQUIRED, params.get("positive", ()))
         taken = (
-            _taken(ours, theirs, table, mapped) for ours, theirs in found.items() if columns.is_filled(table[theirs])
+            _taken(ours, theirs, read, mapped) for ours, theirs in found.items() if columns.is_filled(read[theirs])
         )
         ctx.note(f"Columns: {', '.join(taken)}.")
-    table = standardise(table, found, shown)
+    table = standardise(read, found, shown)
     if isinstance(asked.origin, Path):
         table = _with_numbers(table)
 
@@ -97,7 +105,7 @@ def load(asked: Request, monitor: Monitor = SILENT) -> Posts:
     left_out = [(reason, labels.tidy(theirs)) for reason, theirs in ctx.drops]
     every = pd.concat([original, *(theirs for _, theirs in left_out)])
     positive = params.get("positive") or [label for label in card.positive if (every == label).any()]
-    labelling = labels.Labelling.choose(every, positive, params.get("threshold"), shown)
+    labelling = labels.Labelling.choose(every, positive, params.get("threshold"), shown, found["label"])
     if not card.label or params.keys() & {"positive", "threshold"}:
         ctx.note(f"Labels: {labelling.describe(original)}.")
     dropped: Dropped = {}
@@ -105,8 +113,9 @@ def load(asked: Request, monitor: Monitor = SILENT) -> Posts:
         dropped = counted(dropped, reason, labelling.apply(theirs))
 
     card = replace(card, inferred=(*card.inferred, *_marked_inferred(table)))
-    posts = tidy_rows(asked.name, table.assign(label=labelling.apply(original)), card, dropped)
-    return replace(posts, notes=tuple(ctx.notes), source=asked.source)
+    posts = tidy_rows(asked.name, table.assign(label=labelling.apply(original)), card, dropped, found["label"])
+    posts = replace(posts, notes=tuple(ctx.notes), source=asked.source)
+    return settle(posts, read, found, params, shown) if settled else posts
 
 
 def _from_loader(entry: Entry, params: Mapping[str, Any], ctx: Context) -> pd.DataFrame:
@@ -139,10 +148,13 @@ def _taken(ours: str, theirs: str, table: pd.DataFrame, mapped: Mapping[str, str
 
 def _with_numbers(table: pd.DataFrame) -> pd.DataFrame:
     """A file's own columns as numbers, where every value is one that a float holds exactly."""
-    for name in table.columns.difference(columns.KNOWN):
-        if table[name].dropna().str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all():
-            table[name] = table[name].astype(float)
-    return table
+    typed = {}
+    for name, column in table.items():
+        # Through Arrow, since pandas' own cost for each column is most of the time of a wide table.
+        cells = None if name in columns.KNOWN else pa.array(column.array)
+        is_numeric = cells is not None and pc.all(pc.match_substring_regex(cells, _EXACT), min_count=0).as_py()
+        typed[name] = np.asarray(pc.cast(cells, pa.float64())) if is_numeric else column.array
+    return pd.DataFrame(typed, table.index)
 
 
 def _marked_inferred(table: pd.DataFrame) -> list[str]:

@@ -11,53 +11,86 @@ import pandas as pd
 
 from hsbench import limits, text
 from hsbench.components import Dataset
-from hsbench.data import values
+from hsbench.copies import Copies, find_copies
+from hsbench.data import authors, values
 from hsbench.data.cells import column_as_text
 from hsbench.data.columns import ABSENT, KNOWN
 from hsbench.errors import Error
 
 Dropped = Mapping[str, Mapping[str, int]]  # reason -> class -> rows
+REMOVED = "removed or deleted"
 
 
 @dataclass(frozen=True, eq=False)
 class Posts:
-    """`table` has unique ids, text and labels of 0 or 1. `hash` is that of the table as it was loaded."""
+    """`table` has unique ids, text and labels of 0 or 1. `hash` is that of the table as it was read.
+
+    Row by row beside it: `places` in the table that was read, the `names` in each column of authors, and the `ties` of
+    `group=`. `faults` are the refusals of columns that cannot be used, and `own_ids` says that a run may hold the ids.
+    """
 
     name: str
     table: pd.DataFrame
     card: Dataset
     hash: str
+    places: np.ndarray
+    names: pd.DataFrame
+    ties: pd.DataFrame
     dropped: Dropped = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     source: Mapping[str, Any] | None = None
+    label_column: str = "label"
+    faults: Mapping[str, Error] = field(default_factory=dict)
+    own_ids: bool = True
 
     @cached_property
     def labels(self) -> np.ndarray:
         return self.table["label"].to_numpy(np.int8)
 
     @cached_property
+    def saved_ids(self) -> pd.Series:
+        """The ids in a saved run."""
+        return self.table["id"] if self.own_ids else "row-" + pd.Series(self.places + 1).astype("str")
+
+    @cached_property
     def cleaned(self) -> list[str]:
         return text.clean(self.table["text"], "tweet", self.card.language, self.card.numbered)
 
     @cached_property
-    def text_groups(self) -> np.ndarray:
-        return equal_texts(self.cleaned)
+    def copies(self) -> Copies:
+        return find_copies(self.cleaned, self.card.numbered)
+
+    @cached_property
+    def authors(self) -> np.ndarray:
+        """A code for each author; -1 for none."""
+        return authors.joined([self.table["author"]] if self.has("author") else [], len(self.table))
 
     @cached_property
     def groups(self) -> np.ndarray:
-        """The independent units: authors where they are known, and equal texts elsewhere."""
-        if not self.has("author"):
-            return self.text_groups
-        authors = pd.factorize(self.table["author"])[0]
-        return pd.factorize(np.where(authors >= 0, authors, -1 - self.text_groups))[0]
+        """The independent units."""
+        return self.units(by_author=self.has("author"))
+
+    def units(self, by_author: bool) -> np.ndarray:
+        """Posts that `group=` or an author ties together, and copies of one text elsewhere.
+
+        Whoever wrote just one text, as a retweeter does, goes with that text. Joining all who share one would make most
+        of a dataset one unit.
+        """
+        columns = [f"{name}=" + column for name, column in self.ties.items()]
+        tied = authors.joined(columns + ([self.table["author"]] if by_author else []), len(self.table))
+        texts = pd.Series(self.copies.groups)
+        several = (tied >= 0) & (texts.groupby(tied).transform("nunique") > 1)
+        own = pd.Series(tied).where(several)
+        return pd.factorize(own.fillna(own.groupby(texts).transform("first")).fillna(-1 - texts))[0]
 
     def has(self, column: str) -> bool:
         return column in self.table
 
     def rows(self, kept: np.ndarray, reason: str) -> "Posts":
         """These posts without the rows that are not `kept`, which are counted."""
+        table, names, ties = (each[kept].reset_index(drop=True) for each in (self.table, self.names, self.ties))
         dropped = counted(self.dropped, reason, self.labels[~kept])
-        return replace(self, table=self.table[kept].reset_index(drop=True), dropped=dropped)
+        return replace(self, table=table, places=self.places[kept], names=names, ties=ties, dropped=dropped)
 
     def capped(self, most: int | None, seed: int) -> "Posts":
         """A random sample of at most so many posts an author."""
@@ -69,8 +102,10 @@ class Posts:
         turn = shuffled.groupby(shuffled).cumcount().sort_index()
         return self.rows(~(turn >= most).to_numpy(), f"over {most} an author")
 
-    def inferring(self, columns: Collection[str]) -> "Posts":
-        """These posts with `gender` guessed from names, if it is among the columns and the dataset lacks it."""
+    def providing(self, columns: Collection[str]) -> "Posts":
+        """These posts, ready to give the columns: a faulty one is refused, and `gender` is guessed from names."""
+        for column in self.faults.keys() & columns:
+            raise self.faults[column]
         if "gender" not in columns or self.has("gender") or not (self.has("name") or self.has("handle")):
             return self
         from hsbench.inference.gender import from_profiles
@@ -80,11 +115,6 @@ class Posts:
             return self
         card = replace(self.card, inferred=(*self.card.inferred, "gender"))
         return replace(self, table=self.table.assign(gender=gender), card=card)
-
-
-def equal_texts(cleaned: list[str]) -> np.ndarray:
-    """One code for each distinct text. A post that cleans to nothing equals no other."""
-    return pd.factorize(np.array([post or row for row, post in enumerate(cleaned)], object))[0]
 
 
 def by_class(labels: np.ndarray) -> dict[str, int]:
@@ -111,7 +141,7 @@ def hash_columns(table: pd.DataFrame, columns: Iterable[str]) -> str:
     return content.hexdigest()
 
 
-def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped) -> Posts:
+def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped, label_column: str) -> Posts:
     """Posts from a typed table whose labels are 1, 0 or -1 for none, and whose index holds line numbers."""
     lengths = table["text"].str.len()
     if lengths.max() > limits.POST_CHARACTERS:
@@ -124,7 +154,8 @@ def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped) -
     ids = table.get("id", numbers)
     # A rounded or absent id names no post, so it never makes two rows one.
     named = ~(values.rounded(ids) | ids.str.lower().isin(ABSENT))
-    table["id"] = ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True).where(named, "row-" + numbers)
+    ids = ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True).where(named, "row-" + numbers)
+    table = pd.concat([ids.rename("id"), table.drop(columns="id", errors="ignore")], axis="columns")
 
     def drop(reason: str, unwanted: pd.Series) -> None:
         nonlocal table, dropped
@@ -140,8 +171,13 @@ def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped) -
         turn = table.groupby("id").cumcount()
         table["id"] = table["id"].where(turn == 0, table["id"] + "-" + (turn + 1).astype("str"))
     if table.empty:
-        raise Error(f"{name} has no row with both a text and a label.", "Check the columns given as text= and label=.")
+        cause = f"{name} has no row with both a text and a label in its column {label_column}."
+        raise Error(cause, "Check the columns given as text= and label=.")
+    places = table.index.to_numpy()
     table = table.dropna(axis="columns", how="all").reset_index(drop=True)
     known = [column for column in KNOWN if column in table]
     table = table[known + [column for column in table if column not in KNOWN]]
-    return Posts(name, table, card, hash_columns(table, table), dropped)
+    nothing = table[[]]
+    return Posts(
+        name, table, card, hash_columns(table, table), places, nothing, nothing, dropped, label_column=label_column
+    )

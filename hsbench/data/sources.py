@@ -9,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from hsbench.data import columns, files, values
+from hsbench.data import authors, columns, files, values
+from hsbench.data.recognising import recognise
 from hsbench.monitor import SILENT, Monitor
 from hsbench.parameters import Parameter, bind, from_home
 from hsbench.specs import KEY, parse
@@ -47,19 +48,23 @@ class Source:
 
     def raw(self) -> pd.DataFrame:
         """The whole file as text, under its own column names."""
-        return pd.concat(self.raw_chunks()).fillna("")
+        chunks = list(self.raw_chunks())
+        return chunks[0] if len(chunks) == 1 else pd.concat(chunks).fillna("")
 
     def chunks(self, required: Collection[str] = ("text",), monitor: Monitor = SILENT) -> Iterator[pd.DataFrame]:
         """The file in pieces, with known columns named and typed. The first piece decides which there are."""
         found = None
         for chunk in self.raw_chunks(plain_lines=True, monitor=monitor):
-            found = found or columns.recognise(chunk, self.mapped, self.path.name, required)
-            yield standardise(chunk, found, self.path.name)
+            found = found or recognise(chunk, self.mapped, self.path.name, required)
+            posts = standardise(chunk, found, self.path.name)
+            if "age" in required and (fault := values.impossible_age(posts["age"], found["age"], self.path.name)):
+                raise fault
+            yield posts.assign(author=authors.names_in(posts["author"])) if "author" in found else posts
 
     def read(self, required: Collection[str] = ("text",)) -> pd.DataFrame:
         """The whole file, with known columns named and typed."""
         table = self.raw()
-        return standardise(table, columns.recognise(table, self.mapped, self.path.name, required), self.path.name)
+        return standardise(table, recognise(table, self.mapped, self.path.name, required), self.path.name)
 
     def digest(self) -> str:
         """A hash of the file's content and of how it is read."""
@@ -73,8 +78,13 @@ def standardise(table: pd.DataFrame, found: Mapping[str, str], source: str) -> p
     table = table.reindex(columns=list(dict.fromkeys([*table.columns, *found.values()])))
     known = {name: values.typed(table[theirs].rename(name), source) for name, theirs in found.items()}
     others = {
-        f"{name}'" if name in columns.KNOWN else name: column.mask(column == "") if column.dtype == "str" else column
+        f"{name}'" if name in columns.KNOWN else name: _without_empty(column) if column.dtype == "str" else column
         for name, column in table.items()
         if name not in found.values()
     }
     return pd.DataFrame({name: column.array for name, column in {**known, **others}.items()}, index=table.index)
+
+
+def _without_empty(column: pd.Series) -> pd.Series:
+    empty = column.array == ""
+    return column.mask(empty) if empty.any() else column

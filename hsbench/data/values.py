@@ -7,6 +7,7 @@ import pandas as pd
 
 from hsbench.data.cells import column_as_text
 from hsbench.data.columns import ABSENT, COUNTS, FLAGS
+from hsbench.demographics import YOUNGEST
 from hsbench.errors import Error
 
 YES = frozenset({"1", "true", "t", "yes", "y", "ja", "sim", "wahr", "verdadeiro"})
@@ -19,6 +20,7 @@ _DECIMAL = re.compile(
     r"(?P<whole>\d+|[1-9]\d{0,2}(?P<group>[.,' ])\d{3}(?:(?P=group)\d{3})*)(?P<mark>[.,])(?P<rest>\d+)"
 )
 _EXPONENT = re.compile(r"\d(?:[.,](\d+))?e\+?(\d\d)", re.IGNORECASE)
+_OLDEST = 120
 _SCALES = {"k": 1e3, "m": 1e6}
 
 
@@ -45,7 +47,6 @@ def typed(column: pd.Series, source: str) -> pd.Series:
     # NA is also Namibia.
     column = column.mask(column.str.lower().isin(UNKNOWN) & ((column != "NA") | (name != "location")))
     if name == "author":
-        _refuse_rounded(column, source)
         return column.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     if name == "age":
         years = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
@@ -101,12 +102,16 @@ def rounded(ids: pd.Series) -> pd.Series:
     return ids.str.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d\d") | (long & zeroed)
 
 
-def _refuse_rounded(authors: pd.Series, source: str) -> None:
-    # Fifteen digits still tell authors apart. Six, as a spreadsheet writes them to CSV, do not.
-    short = authors.str.fullmatch(r"\d(?:[.,]\d{1,6})?[eE]\+\d\d")
-    if short.sum() > 0.01 * authors.count():
-        line, value = next(authors[short].items())
-        raise Error(
-            f"Line {line} of {source}: a spreadsheet has rounded the author id {value}, so authors would be merged.",
-            "Export the ids as text, choose another column with author=COLUMN, or add author= to do without.",
-        )
+def impossible_age(ages: pd.Series, heading: str, source: str) -> Error | None:
+    """The refusal of a typed column of ages that holds years or dates of birth, or ages that nobody has."""
+    years = pd.to_numeric(ages, errors="coerce")
+    # Small numbers alone are codes of age bands.
+    wrong = (years > _OLDEST) | (years.between(0, YOUNGEST, "left") & (years.max() >= 2 * YOUNGEST))
+    wrong |= column_as_text(ages).str.contains(r"\b(?:19|20)\d\d\b")
+    if not wrong.any():
+        return None
+    line, value = next(column_as_text(ages[wrong]).items())
+    return Error(
+        f"Line {line} of {source}: '{value[:40]}' in the column {heading} is not an age in years.",
+        "Turn birth years into ages at the time of posting, leave unknown ages empty, or add age= to do without.",
+    )

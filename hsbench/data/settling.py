@@ -1,0 +1,87 @@
+"""From posts as they were read to posts that can be split: who wrote them, what ties them, and which are gone."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsbench.data import authors, values
+from hsbench.data.cells import column_as_text
+from hsbench.data.columns import ABSENT, listing, locate
+from hsbench.data.posts import REMOVED, Posts
+from hsbench.errors import Error
+
+_GONE = (
+    r"[\[<(] ?(?:(?:comment|post|message|tweet) )?(?:removed|deleted|unavailable)(?: by [a-z ]{1,20})? ?[\]>)]"
+    r"|this (?:tweet|post|comment|message) (?:is unavailable|(?:has been|was) (?:deleted|removed))"
+    r"(?: by [a-z ]{1,20})?\.?(?: learn more\.?)?"
+)
+# Numbers and hashes, bare or after a word for a post. Any other id could be, or hold, a user's name.
+_OPAQUE = (
+    r"(?:(?:row|id|post|tweet|tw|comment|item|doc|msg|case|train|dev|test|[ptc])[-_]?)?-?\d+(?:[-_]\d+)*|[\da-f-]{16,}"
+)
+_LOOKED_AT = 100
+
+
+def settle(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], params: Mapping[str, Any], shown: str) -> Posts:
+    """`read` is the table under its own headings, of which `found` names the known ones."""
+    posts = posts.rows(~posts.table["text"].str.fullmatch(_GONE, case=False).to_numpy(), REMOVED)
+    if posts.table.empty:
+        raise Error(f"Every post of {shown} was removed or deleted.")
+    read = read.iloc[posts.places]
+    free = [name for name in read if name not in (found["text"], found["label"])]
+    guessed = [] if "author" in params else authors.columns_of(read, free)
+    names = authors.table_of(read, list(dict.fromkeys(filter(None, [found.get("author"), *guessed]))), shown)
+    names = names.reset_index(drop=True).dropna(axis="columns", how="all")
+    table = (
+        pd.DataFrame({**posts.table, "author": authors.one_name_each(names)})
+        if names.shape[1]
+        else posts.table.drop(columns="author", errors="ignore")
+    )
+    grouped = [locate(name, list(read), shown) for name in params.get("group", ())]
+    ties = pd.DataFrame({name: authors.names_in(read[name]).array for name in grouped}, table.index)
+    posts = replace(posts, table=table, names=names, ties=ties, own_ids=_are_opaque(posts, read, found, names))
+
+    def called(name: str) -> str:
+        # Where a column had to be given by number, the headings may be a post.
+        by_number = any(str(params.get(column, "")).isdecimal() for column in found)
+        return str(list(read).index(name) + 1) if by_number else name
+
+    notes = [] if posts.card.test_only else [_on_authors(posts, list(map(called, names)), params.get("author") == "")]
+    notes += [f"Also kept together: posts with the same {listing(list(map(called, grouped)))}."] * bool(grouped)
+    if posts.source is None or "file" in posts.source:
+        used = [name for column, name in found.items() if column not in ("id", "name")] + [*names, *grouped]
+        others = [name for name in free if name not in used][:_LOOKED_AT]
+        if repeating := authors.unused(read, others, posts.authors):
+            notes.append(
+                f"Not used, though it repeats as authors do: {listing(list(map(called, repeating)), 5)}. "
+                "author= or group= keeps such posts on one side of a split."
+            )
+    if posts.has("age") and (fault := values.impossible_age(table["age"].set_axis(read.index), found["age"], shown)):
+        notes.append(f"The column {called(found['age'])} holds birth years or impossible ages, and is not used.")
+        posts = replace(posts, table=table.drop(columns="age"), faults={"age": fault})
+    return replace(posts, notes=(*posts.notes, *filter(None, notes)))
+
+
+def _on_authors(posts: Posts, columns: list[str], turned_off: bool) -> str:
+    if not columns:
+        why = "The author column is turned off" if turned_off else "No author column was found"
+        return f"{why}, so one author may be on both sides of a split."
+    told = [f"Posts that agree in any of {listing(columns)} have one author."] * (len(columns) > 1)
+    if nameless := int((posts.authors < 0).sum()):
+        told.append(f"{nameless:,} {'post has' if nameless == 1 else 'posts have'} no author.")
+    return " ".join(told)
+
+
+def _are_opaque(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], names: pd.DataFrame) -> bool:
+    """Whether the ids may be published: they name posts, and say nothing of who wrote them."""
+    if "id" not in found:
+        return True
+    given = column_as_text(read[found["id"]]).str.strip()
+    # An id that recurs with other texts is not a post's. It may well be its author's.
+    clashes = (given.duplicated() & ~values.rounded(given) & ~given.str.lower().isin(ABSENT)).mean()
+    leading = given.str.replace(r"[-_]\d+$", "", regex=True).str.lower().to_numpy()
+    authored = max((np.mean(leading == column.to_numpy()) for _, column in names.items()), default=0)
+    return bool(posts.table["id"].str.fullmatch(_OPAQUE, case=False).all()) and bool(clashes < 0.1 and authored < 0.5)
