@@ -31,7 +31,7 @@ def read(posts: pd.DataFrame, source: str, columns: Sequence[str] = (), all_rate
         lists = [re.findall(r"not sure|[\w?]+", votes) for votes in tidy[listed[0]].fillna("")]
         cast = pd.DataFrame(lists, posts.index, dtype="str").add_prefix("vote ")
     else:
-        cast = tidy[list(columns) or _columns(tidy, source, all_raters)]
+        cast = tidy[list(dict.fromkeys(columns)) or _columns(tidy, source, all_raters)]
     cast = cast.replace(_SPELLINGS)
     for name, column in cast.items():
         for line, vote in column[column.notna() & ~column.isin(ANSWERS)].items():
@@ -40,8 +40,13 @@ def read(posts: pd.DataFrame, source: str, columns: Sequence[str] = (), all_rate
     return cast
 
 
+def is_named_so(heading: str) -> bool:
+    """Whether a heading is that of a rater's votes."""
+    return bool(_NAMED.match(heading) and not _ABOUT_A_VOTE.search(heading))
+
+
 def _columns(tidy: pd.DataFrame, source: str, all_raters: bool) -> list[str]:
-    named = [name for name in tidy if _NAMED.match(name) and not _ABOUT_A_VOTE.search(name)]
+    named = list(filter(is_named_so, tidy))
     worded = [*ANSWERS, "y", "n", "u", "not sure"]
     alike = [name for name in tidy if name not in (*named, "label") and tidy[name].dropna().isin(worded).mean() > 0.5]
     if all_raters or (not named and len(alike) <= FEWEST):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from hsbench.inference import gender
 from hsbench.inference.lexica import Lexica
 from hsbench.inference.places import Gazetteer
 from hsbench.terms import Phrases, Terms
-from support import quick, scores
+from support import CASES, quick, scores
 
 LEXICA = Lexica(
     {"_intercept": 30, "homework": -200, "pension": 300}, {"_intercept": -0.1, "homework": 5, "pension": -5}
@@ -184,3 +185,53 @@ def test_from_a_dump_to_a_leaderboard(cli, dump):
         ["age", "gender", "location"],
     ]
     assert record["results"][0]["score"] > 0.8
+
+
+@pytest.fixture
+def vote(cli):
+    shutil.copytree(CASES / "votes", ".", dirs_exist_ok=True)
+    return lambda *sheets: cli(
+        "corpus", "vote", *sheets, "--key", "sheet.key.jsonl", "--out", "gold.csv", "--format", "json"
+    )
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_sheet_that_was_passed_on_counts_each_rater_once(vote, order):
+    assert vote(*["after_rater1.csv", "after_rater2.csv", "sheet.csv"][::order]).json["kappa"] == pytest.approx(
+        -0.11, abs=0.005
+    )
+    assert list(pd.read_csv("gold.csv").filter(like="vote")) == ["vote1", "vote2", "vote3"]
+
+
+def test_what_may_be_one_rater_twice_is_refused(vote):
+    sheet = pd.read_csv("sheet.csv")
+    sheet.assign(vote1=["No", *sheet["vote1"][1:]]).to_csv("corrected.csv", index=False)
+    sheet.rename(columns={"vote1": "vote_a", "vote2": "vote_b", "vote3": "vote_c"}).to_csv("renamed.csv", index=False)
+    pd.read_csv("after_rater1.csv").to_excel("saved again.xlsx", index=False)
+    for other in ("corrected.csv", "renamed.csv", "saved again.xlsx"):
+        done = vote("after_rater1.csv", other)
+        assert (done.code, "may be one rater twice" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "corpus select posts.csv --terms terms.csv --out posts.csv",
+        "corpus select posts.csv --terms terms.csv --out terms.csv",
+        "corpus enrich posts.csv:sep=comma --out link.csv",
+        "corpus sample posts.csv --out posts.csv",
+        "corpus sample sheet.key.jsonl --out sheet.csv",
+        "corpus vote sheet.csv --out sheet.csv",
+        "corpus vote sheet.csv --out sheet.key.jsonl",
+        "embed train posts.csv --out posts.csv",
+        "report saved --export-folds posts.csv",
+        "report saved --export-folds terms.csv -d terms.csv",
+    ],
+)
+def test_force_never_overwrites_an_input(cli, vote, saved, command):
+    Path("terms.csv").write_text("zorblins\n")
+    Path("link.csv").hardlink_to("posts.csv")
+    before = {file: file.read_bytes() for file in Path().glob("*.*")}
+    done = cli(*command.split(), "--force")
+    assert (done.code, "is an input" in done.err) == (2, True)
+    assert before == {file: file.read_bytes() for file in Path().glob("*.*")}

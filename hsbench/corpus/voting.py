@@ -1,7 +1,8 @@
 """Raters' sheets back in: their agreement, and a file that `racism-gold` loads."""
 
+import filecmp
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +13,12 @@ from hsbench import votes
 from hsbench.corpus.sampling import key_of
 from hsbench.corpus.streams import writer
 from hsbench.data import columns
+from hsbench.data.recognising import recognise
 from hsbench.data.sources import Source
 from hsbench.errors import Error
+
+# Two people seldom agree on so many posts.
+_TELLING = 20
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,14 @@ def vote(sheets: Sequence[Source], key: Path | None, out: Path, force: bool) -> 
         cause = f"There is no {key_of(sheets[0].path)}, which holds the posts' authors and attributes."
         raise Error(cause, "Give --key the file that `hsbench corpus sample` wrote beside the sheet.")
     posts = _by_item(Source(key))
-    cast = pd.concat([_votes(sheet, posts, key) for sheet in sheets], axis="columns").dropna(axis="columns", how="all")
+    cast = _raters({sheet.path: _votes(sheet, posts, key) for sheet in sheets}, posts.index)
     if len(cast.columns) < votes.FEWEST:
         raise Error(f"Only {len(cast.columns)} raters have voted.", f"A label needs {votes.FEWEST} or more.")
     cast.columns = [f"vote{number}" for number in range(1, len(cast.columns) + 1)]
     with writer(out, force, [key, *(sheet.path for sheet in sheets)]) as write:
-        write(posts.drop(columns=["_line", *cast.columns], errors="ignore").join(cast.fillna("")))
+        # Votes of an earlier round, which came along in the key, would be counted with these.
+        earlier = {name: f"earlier_{name}" for name in posts if votes.is_named_so(name)}
+        write(posts.drop(columns="_line").rename(columns=earlier).join(cast.fillna("")))
     return _agreement(cast)
 
 
@@ -61,11 +68,48 @@ def _votes(sheet: Source, posts: pd.DataFrame, key: Path) -> pd.DataFrame:
     # A spreadsheet may spoil a few texts, but not most.
     if differs.mean() > 0.5:
         raise Error(f"Line {table['_line'][differs].iloc[0]} of {name} has another text than {key.name}.", hint)
-    return votes.read(table.set_axis(table["_line"]), name, all_raters=True).set_axis(table.index).reindex(posts.index)
+    cast = votes.read(table.set_axis(table["_line"]), name, all_raters=True)
+    return cast.set_axis(table.index).dropna(axis="columns", how="all")
+
+
+def _raters(sheets: Mapping[Path, pd.DataFrame], items: pd.Index) -> pd.DataFrame:
+    """A column for each rater, however often their sheet was saved or passed on."""
+    raters: list[tuple[Path, pd.Series]] = []
+    for path, sheet in sheets.items():
+        earlier = list(enumerate(raters))
+        for _, column in sheet.items():
+            same = [place for place, rater in earlier if _is_same_rater(sheets, rater, (path, column))]
+            if same:
+                raters[same[0]] = path, column.combine_first(raters[same[0]][1])
+            else:
+                raters.append((path, column))
+    return pd.DataFrame({place: column.reindex(items) for place, (_, column) in enumerate(raters)}, items)
+
+
+def _is_same_rater(sheets: Mapping[Path, pd.DataFrame], *two: tuple[Path, pd.Series]) -> bool:
+    (first, one), (second, other) = two
+    both = one.dropna().index.intersection(other.dropna().index)
+    agree = bool((one[both] == other[both]).all())
+    is_named_alike = columns.plain(str(one.name)) == columns.plain(str(other.name))
+    # In a sheet with several raters, a heading stands for a person. In copies for one rater each, it does not.
+    if len(sheets[first].columns) + len(sheets[second].columns) > 2:
+        if is_named_alike and agree:
+            return True
+        is_doubtful = is_named_alike or (agree and len(both) >= _TELLING)
+    else:
+        is_copy = is_named_alike and agree and one.index.equals(other.index)
+        is_doubtful = is_copy and (len(both) >= _TELLING or filecmp.cmp(first, second, shallow=False))
+    if is_doubtful and len(both):
+        how = "agree on every post" if agree else "differ on some posts"
+        raise Error(
+            f"{one.name} in {first.name} and {other.name} in {second.name} {how}, and may be one rater twice.",
+            "If they are, give only the latest sheet. If they are two people, put their columns in one sheet.",
+        )
+    return False
 
 
 def _gist(table: pd.DataFrame, source: Source) -> pd.Series:
-    column = columns.recognise(table.drop(columns="_line"), source.mapped, source.path.name, ["text"])["text"]
+    column = recognise(table.drop(columns="_line"), source.mapped, source.path.name, ["text"])["text"]
     return table[column].map(columns.plain)
 
 
