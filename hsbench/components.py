@@ -22,6 +22,8 @@ class Feature:
     space: the values that `--tune` tries, by parameter.
     requires: modules without which the feature is skipped.
     light: fitting is quick and leaves its input untouched, so the engine may repeat it and need not copy.
+    depends: all that its results depend on beside its code, parameters and input, or a function of the parameters that
+        returns that: paths, which count by content, and strings. Needed for caching where hsbench cannot see it.
     """
 
     name: str
@@ -34,6 +36,7 @@ class Feature:
     space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     requires: Sequence[str] = ()
     light: bool = False
+    depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Model:
     space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     requires: Sequence[str] = ()
     light: bool = False
+    depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What the engine hands to every factory, `prepare` step and loader."""
 
+import json
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from hsbench.components import Remote
-from hsbench.data import downloads
+from hsbench.data import authors, downloads
 from hsbench.data.sources import Source
 from hsbench.folders import data_dir
 from hsbench.monitor import SILENT, Monitor
 from hsbench.storage.cache import Cache, digest
+from hsbench.watching import Reads, are_unchanged
 
 T = TypeVar("T")
 
@@ -29,6 +31,7 @@ class Context:
     code: str = ""
     notes: list[str] = field(default_factory=list)
     drops: list[tuple[str, pd.Series]] = field(default_factory=list)
+    reads: Reads = field(default_factory=Reads)
 
     @property
     def readable(self) -> bool:
@@ -51,7 +54,12 @@ class Context:
 
     def read_posts(self, path: str | Path, required: Collection[str] = ("text",)) -> pd.DataFrame:
         """A user's file, with its columns recognised, renamed and typed as for `-d`."""
-        return Source.of(path).read(required)
+        source = Source.of(path)
+        posts = source.read(required)
+        # Or they would be taken for authors after all.
+        return (
+            posts.drop(columns=authors.columns_of(posts, list(posts))) if source.mapped.get("author") == "" else posts
+        )
 
     def drop(self, reason: str, labels: Iterable[Any]) -> None:
         """Count rows that a loader leaves out, by their original labels; None where a row has no label."""
@@ -62,10 +70,16 @@ class Context:
         self.notes.append(text)
 
     def cached(self, key: Any, make: Callable[[], T], save: Callable[[T, Path], Any], load: Callable[[Path], T]) -> T:
-        """What `make` returns, kept between runs under `key` and the plugin's code. For use in `prepare`."""
+        """What `make` returns, kept under `key`, the plugin's code and the files that it has read. For `prepare`."""
         name = digest(self.code, key)
-        found = self.cache.read("files", name, load)
-        if found is None:
-            found = made = make()
-            self.cache.write("files", name, lambda path: save(made, path))
-        return found
+        inputs = self.cache.read("files", digest(name), lambda path: json.loads(path.read_bytes())) or []
+        found = self.cache.read("files", digest(name, inputs), load) if are_unchanged(inputs) else None
+        if found is not None:
+            self.reads.states.update(map(tuple, inputs))
+            return found
+        made, inputs = make(), self.reads.inputs()
+        if not self.reads.unseen:
+            self.cache.write("files", digest(name, inputs), lambda path: save(made, path))
+            if inputs:
+                self.cache.write("files", digest(name), lambda path: path.write_text(json.dumps(inputs)))
+        return made

@@ -1,15 +1,15 @@
 """Finding plugins, and turning a spec into a component with checked parameters."""
 
-import hashlib
-import linecache
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib.metadata import Distribution, entry_points
-from importlib.util import decode_source, find_spec
+from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -19,47 +19,31 @@ from hsbench.components import KINDS, Component, factory
 from hsbench.errors import Error, summarise, unknown
 from hsbench.folders import data_dir
 from hsbench.parameters import Parameter, bind, parameters_of, spell, with_defaults
+from hsbench.plugin_files import PluginFile
 from hsbench.specs import Spec
+from hsbench.version import IMPORTED
+from hsbench.watching import Reads, watching
 
 _HOOKS = {f"hsbench_{kind}s": kind for kind in KINDS}
 
 
-@dataclass(frozen=True)
-class PluginFile:
-    """A one-file plugin. It carries its source, so that a worker on another machine can load it."""
-
-    path: str
-    source: str
-
-    @classmethod
-    def read(cls, path: Path) -> "PluginFile":
-        if not path.is_file():
-            raise Error(f"There is no plugin file {path}.", "--plugin takes a .py file.")
-        return cls(str(path), decode_source(path.read_bytes()))
-
-    def load(self) -> ModuleType:
-        name = f"hsbench_file_{hashlib.sha256((self.path + self.source).encode()).hexdigest()[:16]}"
-        if name not in sys.modules:
-            module = sys.modules[name] = ModuleType(name)
-            module.__file__ = self.path
-            linecache.cache[self.path] = (len(self.source), None, self.source.splitlines(True), self.path)
-            try:
-                exec(compile(self.source, self.path, "exec"), module.__dict__)
-            except BaseException:
-                del sys.modules[name]
-                raise
-        return sys.modules[name]
-
-
 @dataclass
 class Plugin:
+    """`reads` are those of an outside plugin. `imported` is the earliest time at which its code may have been read."""
+
     name: str
     origin: str
     module: str = ""
     distribution: Distribution | None = None
     file: PluginFile | None = None
+    reads: Reads | None = None
+    imported: float = IMPORTED
     problem: str = ""
     provides: list[str] = field(default_factory=list)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.reads is None
 
 
 @dataclass(frozen=True)
@@ -120,9 +104,12 @@ class Registry:
         self._entries: dict[tuple[str, str], list[Entry]] = defaultdict(list)
         for point in sorted(entry_points(group="hsbench"), key=lambda point: point.name):
             origin = f"{point.dist.name} {point.dist.version}" if point.dist else point.module
-            self._add(Plugin(point.name, origin, point.module, point.dist), point.load)
+            plugin = Plugin(point.name, origin, point.module, point.dist)
+            if not origin.startswith("hsbench "):
+                plugin.reads, plugin.imported = _first_met(point.module.partition(".")[0])
+            self._add(plugin, point.load)
         for file in self.files:
-            self._add(Plugin(Path(file.path).stem, Path(file.path).name, file=file), file.load)
+            self._add(Plugin(Path(file.path).stem, Path(file.path).name, file=file, reads=file.reads), file.load)
 
     @classmethod
     def with_files(cls, paths: Iterable[Path]) -> "Registry":
@@ -131,10 +118,9 @@ class Registry:
     def _add(self, plugin: Plugin, load: Callable[[], object]) -> None:
         self.plugins.append(plugin)
         try:
-            entries = [
-                Entry(kind, component, plugin, parameters_of(factory(component)))
-                for kind, component in _provided(load())
-            ]
+            with watching(plugin.reads):
+                provided = _provided(load())
+            entries = [Entry(kind, each, plugin, parameters_of(factory(each))) for kind, each in provided]
         except (Exception, SystemExit) as error:
             plugin.problem = summarise(error)
             return
@@ -145,7 +131,12 @@ class Registry:
     def adopt(self, component: Component) -> Entry:
         """Add a component that no plugin provides, in place of any of its name. Workers will not know it."""
         kind = next(kind for kind, each in KINDS.items() if isinstance(component, each))
-        entry = Entry(kind, component, Plugin(component.name, "this process"), parameters_of(factory(component)))
+        entry = Entry(
+            kind,
+            component,
+            Plugin(component.name, "this process", reads=Reads(unseen="no plugin provides it")),
+            parameters_of(factory(component)),
+        )
         self._entries[kind, component.name] = [entry]
         return entry
 
@@ -177,7 +168,25 @@ class Registry:
         return self.find(choice.kind, choice.name).component
 
     def build(self, choice: Choice, ctx: object) -> Any:
-        return self.component(choice).build(ctx, **choice.params)
+        with self.watching(choice):
+            return self.component(choice).build(ctx, **choice.params)
+
+    def reads(self, *choices: Choice) -> list[Reads]:
+        """What the plugins behind some choices have read, but for those that declare it."""
+        entries = [self.find(choice.kind, choice.name) for choice in choices]
+        return [each.plugin.reads for each in entries if each.plugin.reads and each.component.depends is None]
+
+    def watching(self, choice: Choice) -> AbstractContextManager[None]:
+        return watching(next(iter(self.reads(choice)), None))
+
+
+@cache
+def _first_met(package: str) -> tuple[Reads, float]:
+    if package not in sys.modules:
+        return Reads(), time.time()
+    import psutil
+
+    return Reads(unseen="it was imported before hsbench could see what it reads"), psutil.Process().create_time()
 
 
 def _provided(module: object) -> list[tuple[str, Component]]:

@@ -1,3 +1,7 @@
 """The release number."""
 
-__version__ = "0.1.0"
+import time
+
+__version__ = "0.2.0"
+# Source that changed later may not be what this process runs.
+IMPORTED = time.time()

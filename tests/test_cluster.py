@@ -8,9 +8,11 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 import hsbench
+from hsbench_datasets.demo.generator import generate
 from support import plugin, quick, same_predictions
 from test_resuming import COMMAND, LOGGED, finish, fits, held, matches_an_undisturbed_run
 
@@ -54,7 +56,7 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_gives_the_local_predictions_with_no_shared_disk(cluster, posts):
-    posts.assign(text=posts["text"] + " more").to_csv("corpus.csv", index=False)
+    generate("en", 400, 1).to_csv("corpus.csv", index=False)
     grid = (
         ["char-tfidf+network", "demographic-embedding:dim=8", "demographic-embedding:dim=8,corpus=corpus.csv"],
         ["lr", "svm"],
@@ -73,6 +75,26 @@ def test_killing_a_worker_mid_run_loses_nothing(cluster, spawn, posts):
     assert finish(process)[0] == 0
     assert len(pd.read_parquet("run/predictions.parquet")) == len(posts)
     assert matches_an_undisturbed_run("run")
+
+
+def test_the_data_outlives_every_worker_that_held_it(cluster, spawn, posts):
+    posts.to_csv("posts.csv", index=False)
+    plugin(LOGGED)
+    process = held(spawn, "--scheduler", cluster())
+    for worker in map(psutil.Process, set(fits())):
+        worker.kill()
+        worker.wait(60)
+    Path("hold").unlink()
+    cluster()
+    assert finish(process)[0] == 0
+    assert matches_an_undisturbed_run("run")
+
+
+def test_a_module_beside_a_plugin_travels_with_it(cluster, posts):
+    Path("helper.py").write_text("from numpy import log1p")
+    plugin("import helper\nFEATURES = [hsbench.Feature('a', lambda _: FunctionTransformer(helper.log1p), ['lists'])]")
+    boards = (quick(posts, "a", plugins=["mine.py"], cache=False, scheduler=each) for each in (cluster(), None))
+    assert same_predictions(*(board.predictions() for board in boards))
 
 
 def test_a_worker_that_lacks_a_plugin_is_named(cluster, spawn, posts):

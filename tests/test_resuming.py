@@ -31,7 +31,7 @@ class Logged(TransformerMixin, BaseEstimator):
         while turn > 2 and (folder / "hold").exists():
             time.sleep(0.02)
         if self.kind == "doomed":
-            os._exit(9)
+            os.kill(os.getpid(), 9)
         return self
 
     def transform(self, posts):
@@ -232,3 +232,50 @@ def test_editing_a_plugins_file_or_a_module_deep_below_it_recomputes(spawn):
     Path("deep.py").touch()
     edits = [("list.txt", "a"), ("list.txt", "a"), ("list.txt", "b"), ("deep.py", "x = 1")]
     assert [fits_after(*edit) for edit in edits] == [5, 0, 5, 5]
+
+
+@pytest.mark.parametrize("number", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_partial_file(spawn, number):
+    def heed():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+    slow = ["--epochs", 1000, "--dim", 1000, "--window", 100]
+    process = spawn("embed", "train", "posts.csv", *slow, "--out", "model", preexec_fn=heed)
+    until(lambda: list(Path().glob(".partial*")))
+    process.send_signal(getattr(signal, number))
+    assert finish(process)[0] == -getattr(signal, number)
+    assert not list(Path().glob("*model"))
+
+
+UNRULY = """
+import atexit, ctypes
+atexit.register(print, "at exit")
+def act(where):
+    os.write(1, b"raw"), ctypes.CDLL(None).printf(b"buffered"), os.system("echo child")
+    if os.environ["EXIT"] == where:
+        os._exit(0)
+act("import")
+def build(ctx):
+    act("build")
+    return FunctionTransformer(lambda posts: act("fit") or posts)
+FEATURES = [hsbench.Feature("unruly", build, needs=lambda: act("needs") or ["followers"])]
+"""
+
+
+@pytest.mark.parametrize(
+    ("where", "jobs", "code"),
+    [("", 1, 0), ("", 2, 0), ("import", 1, 2), ("needs", 1, 2), ("build", 2, 1), ("fit", 1, 1), ("fit", 2, 1)],
+)
+def test_a_plugin_neither_spoils_the_output_nor_ends_a_run_as_done(spawn, where, jobs, code):
+    command = ["run", "-d", "posts.csv", "-f", "unruly", "-f", "age", "-m", "lr", "--folds", 2, "--format", "json"]
+    found, out, _ = finish(
+        spawn(*command, "--plugin", plugin(UNRULY), "--jobs", jobs, env=os.environ | {"EXIT": where})
+    )
+    assert found == code
+    assert out == "" if code == 2 else json.loads(out)["results"][0]["status"] == ("ok", "failed")[code]
+
+
+def test_text_cells_run_where_no_compiled_code_can_be_kept(spawn):
+    # Numba then looks for no folder but one that is not set.
+    env = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "HSBENCH_CACHE_DIR": "/proc/none"}
+    assert finish(spawn("run", "-d", "posts.csv", "-f", "word-tfidf", "--jobs", 1, env=env))[0] == 0

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from hsbench.cli import components, corpus, datasets, embed, plugin, runs
-from hsbench.cli.console import tell
+from hsbench.cli.console import results_alone, tell
 from hsbench.errors import Error
 from hsbench.version import __version__
 
@@ -60,14 +60,13 @@ def _root(
 
 
 def main() -> None:
-    # Reports are UTF-8 whatever the locale, as their formats require.
-    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # hsbench divides the work itself, and starting a pool of BLAS threads would only delay it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Collecting the libraries' objects one by one would add a noticeable pause after the result.
     atexit.register(gc.freeze)
     try:
-        app(prog_name="hsbench")
+        with results_alone():
+            app(prog_name="hsbench")
     except Error as error:
         _refuse(error.cause, error.hint)
     except OSError as error:

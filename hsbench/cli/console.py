@@ -5,10 +5,11 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from hsbench.exits import no_exit
 from hsbench.monitor import Monitor
 from hsbench.options import Format
 from hsbench.reports.document import Report, printable
@@ -26,6 +27,27 @@ def _errors() -> "Console":
     return Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
+@contextmanager
+def results_alone() -> Iterator[None]:
+    """Keep standard output for `sys.stdout`, and send to standard error all else that this process writes to it.
+
+    That lasts until the process ends, when C's buffers and a plugin's exit handlers have their turn.
+    """
+    if sys.__stdout__ is None or sys.stdout is not sys.__stdout__:
+        yield
+        return
+    sys.__stdout__.flush()
+    # Reports are UTF-8 whatever the locale, as their formats require.
+    results = sys.stdout = open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")  # noqa: SIM115, PTH123
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout = sys.__stdout__
+        with suppress(OSError):
+            results.close()
+
+
 def tell(text: str, style: str | None = None) -> None:
     _errors().print(printable(text), style=style)
 
@@ -34,7 +56,8 @@ def show(report: Report, format: Format) -> None:
     from hsbench.reports import formats
 
     on_terminal = sys.stdout.isatty()
-    width = shutil.get_terminal_size().columns if on_terminal or os.environ.get("COLUMNS") else None
+    own = os.get_terminal_size(sys.stdout.fileno()).columns if on_terminal else 0
+    width = shutil.get_terminal_size().columns if os.environ.get("COLUMNS") else own or (80 if on_terminal else None)
     colour = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     sys.stdout.write(formats.render(report, format, width, colour))
     sys.stdout.flush()
@@ -84,7 +107,7 @@ def working(format: Format = "table") -> Iterator[Monitor]:
 
     formats.require(format)
     monitor = _Drawn()
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), no_exit():
         if monitor.bars.disable:
             yield monitor
         else:

@@ -4,6 +4,7 @@ import logging
 import pickle
 import secrets
 import threading
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,7 +15,8 @@ from hsbench.engine.outcomes import Outcome
 from hsbench.engine.preparing import Workload
 from hsbench.engine.tasks import Task, perform
 from hsbench.errors import Error, summarise
-from hsbench.registry import Choice, PluginFile, Registry
+from hsbench.plugin_files import PluginFile
+from hsbench.registry import Choice, Registry
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 20
@@ -59,8 +61,11 @@ class Cluster:
                 raise Error(f"The worker {worker} cannot run this: {why}", "Install the same packages on every worker.")
 
     def ship(self, work: Workload) -> int:
-        # On every worker, so that it survives the death of any.
-        self._parcels.append(self._client.scatter(pickle.dumps(work, protocol=5), broadcast=True, hash=False))
+        # As a task, which the scheduler can hand out again. Scattered data is lost with its worker, and Dask soon
+        # drops all replicas but one.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            self._parcels.append(self._client.submit(bytes, pickle.dumps(work, protocol=5), pure=False))
         return len(self._parcels) - 1
 
     def _submit(self, task: Task) -> Any:

@@ -1,21 +1,77 @@
-"""Hashes of the code and the libraries behind a component, so that a change to either makes its results stale."""
+"""What a component's results depend on beside its input: code, libraries and settings, or something unseen."""
 
 import ast
 import hashlib
+import os
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from importlib import metadata
 from importlib.util import decode_source, find_spec
 from pathlib import Path
+from typing import Any
 
 from hsbench.components import factory
-from hsbench.registry import Entry, Plugin
+from hsbench.data.sources import Source
+from hsbench.monitor import SILENT, Monitor
+from hsbench.parameters import call_with, spell
+from hsbench.plugin_files import distributions, imports, nodes
+from hsbench.registry import Choice, Entry, Registry
 from hsbench.storage.cache import digest
-from hsbench.version import __version__
+from hsbench.version import IMPORTED, __version__
+from hsbench.watching import are_unchanged
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "gensim", "regex", "stopwordsiso", "icu4py")
+# By module. Each reads files through Python, where hsbench sees it.
+_LIBRARIES = {name: name for name in ("numpy", "scipy", "pandas")} | {"sklearn": "scikit-learn"}
+_LIBRARIES |= {name: name for name in ("numba", "gensim", "regex", "stopwordsiso", "icu4py")}
+_ROUND_PYTHON = {"concurrent", "ctypes", "dbm", "multiprocessing", "runpy", "shelve", "sqlite3", "subprocess"}
+_IN_SIGHT = (sys.stdlib_module_names - _ROUND_PYTHON) | {"hsbench", "hsbench_plugins", "joblib", *_LIBRARIES}
+_CALLS_OUT_OF_SIGHT = {"__import__", "import_module", "spec_from_file_location", "popen"}
+_FILE_NAME = re.compile(r"[\w./~-]+\.[A-Za-z]\w{0,7}")
+
+
+class Fingerprints:
+    """Those of one run's components, each taken once."""
+
+    def __init__(self, registry: Registry, monitor: Monitor = SILENT) -> None:
+        self._registry, self._content = registry, cache(_content)
+        self._notice = cache(monitor.notice)
+        self._of = cache(lambda kind, name: _fingerprint(registry.find(kind, name)))
+        self._declared: dict[str, Any] = {}
+
+    def code(self, choice: Choice) -> str:
+        """A hash of its code, and of what it declares that it depends on."""
+        if choice.key not in self._declared:
+            depends = self._registry.component(choice).depends
+            self._declared[choice.key] = self.by_content(
+                call_with(depends, choice.params) if callable(depends) else depends
+            )
+        return digest(self._of(choice.kind, choice.name)[0], self._declared[choice.key])
+
+    def unseen(self, choice: Choice) -> bool:
+        """Whether its results may not be reused, since they depend on more than `code` and the files that it reads."""
+        if why := self._of(choice.kind, choice.name)[1]:
+            way_out = "Restart Python" if "has changed" in why else "Its plugin can declare `depends`"
+            self._notice(f"{choice.name} is not cached: {why}. {way_out} to cache it.")
+        return bool(why)
+
+    def by_content(self, value: Any) -> Any:
+        """A value with each path in it replaced by a hash of what is there."""
+        if isinstance(value, Mapping):
+            return {name: self.by_content(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(self.by_content, value))
+        return self._content(value) if isinstance(value, Path) else spell(value)
+
+
+@dataclass(frozen=True)
+class _Mentions:
+    modules: frozenset[str]
+    names: frozenset[str]
+    strings: frozenset[str]
 
 
 @cache
@@ -27,7 +83,7 @@ def _version(distribution: str) -> str | None:
 
 def versions() -> dict[str, str | None]:
     python = ".".join(map(str, sys.version_info[:3]))
-    return {"hsbench": __version__, "python": python, **{name: _version(name) for name in _LIBRARIES}}
+    return {"hsbench": __version__, "python": python, **{name: _version(name) for name in _LIBRARIES.values()}}
 
 
 def _files(module: str) -> list[Path]:
@@ -37,52 +93,79 @@ def _files(module: str) -> list[Path]:
     return [file for file in files or [Path(spec.origin or "")] if file.is_file()]
 
 
-# Once a process, like the import itself: a later edit does not change the code that is running.
-@cache
-def _source(module: str) -> str:
-    return hashlib.sha256(b"\0".join(file.read_bytes() for file in _files(module))).hexdigest()
+def _modules(entry: Entry) -> list[str]:
+    """The installed packages that hold a component's own code."""
+    modules = {entry.plugin.module, getattr(factory(entry.component), "__module__", None) or entry.plugin.module}
+    return [] if entry.plugin.file else sorted({name.partition(".")[0] for name in modules} - {""})
 
 
 def own_code(entry: Entry) -> str:
     """A hash of the source of hsbench and of the component's plugin."""
-    plugin = entry.plugin
-    if plugin.file:
-        return digest(_source("hsbench"), plugin.file.source)
-    modules = {plugin.module, getattr(factory(entry.component), "__module__", None) or plugin.module}
-    return digest(_source("hsbench"), [_source(top) for top in sorted({name.partition(".")[0] for name in modules})])
+    installed = b"\0".join(file.read_bytes() for module in ("hsbench", *_modules(entry)) for file in _files(module))
+    return digest(hashlib.sha256(installed).hexdigest(), entry.plugin.file.sources if entry.plugin.file else None)
 
 
-def code(entry: Entry) -> str:
-    return digest(own_code(entry), versions(), _libraries(entry.plugin))
+def _fingerprint(entry: Entry) -> tuple[str, str]:
+    """A hash of a component's code, and why that may not be all that it depends on."""
+    plugin, code = entry.plugin, digest(own_code(entry), versions())
+    outdated = _outdated(entry)
+    if plugin.reads is None:
+        return (code, outdated)
+    files = [Path(plugin.file.path)] if plugin.file else [file for module in _modules(entry) for file in _files(module)]
+    found = _mentions(
+        tuple(plugin.file.sources if plugin.file else (decode_source(each.read_bytes()) for each in files))
+    )
+    foreign = found.modules - _IN_SIGHT - {*_modules(entry), *(plugin.file.modules if plugin.file else ())}
+    required = [re.split(r"[^\w.-]", each)[0] for each in (plugin.distribution and plugin.distribution.requires) or ()]
+    libraries = {
+        name: _version(name)
+        for name in [*required, *(each for name in foreign for each in distributions().get(name, ()))]
+    }
+    # A name may be put together, as in f"LEXICON_{language}".
+    starts = tuple(each for each in found.strings if len(each) > 2) if found.names & {"environ", "getenv"} else ()
+    settings = {name: value for name, value in os.environ.items() if name.startswith(starts)}
+    code = digest(code, files, libraries, settings)
+
+    names = filter(_FILE_NAME.fullmatch, found.strings)
+    plugin.reads.note_absence(
+        folder / name for name in names for folder in (Path.cwd(), *(file.parent for file in files[:1]))
+    )
+    if not are_unchanged(plugin.reads.inputs()):
+        outdated = outdated or "a file that it read has changed since this process imported it"
+    hidden = sorted(foreign | (found.names & _CALLS_OUT_OF_SIGHT))
+    if entry.component.depends is not None:
+        # The user's own modules have no version, so no declaration makes up for them.
+        hidden = [name for name in sorted(foreign - sys.stdlib_module_names - distributions().keys()) if _files(name)]
+        return (code, outdated or (f"it imports {hidden[0]}, which is not installed or beside it" if hidden else ""))
+    return (code, outdated or (f"hsbench cannot see what {hidden[0]} reads" if hidden else plugin.reads.unseen))
 
 
-def _libraries(plugin: Plugin) -> dict[str, object]:
-    if plugin.file:
-        return _imported(plugin.file.source, {})
-    if plugin.distribution is None or plugin.distribution.name == "hsbench":
-        return {}
-    names = [re.split(r"[^\w.-]", requirement)[0] for requirement in plugin.distribution.requires or ()]
-    return {name: _version(name) for name in names}
+def _outdated(entry: Entry) -> str:
+    """Why the code in this process may not be that on disk, as in a notebook that was open during an edit."""
+    for module, since in {**dict.fromkeys(_modules(entry), entry.plugin.imported), "hsbench": IMPORTED}.items():
+        stamps = (file.stat() for file in _files(module))
+        # An installer may set any modification time, but Windows has no time of change.
+        if any((stamp.st_mtime if os.name == "nt" else stamp.st_ctime) > since for stamp in stamps):
+            return f"{module} has changed since this process imported it"
+    for module in ("numpy", "scipy", "pandas", "sklearn"):
+        installed = metadata.version(_LIBRARIES[module])
+        if {getattr(sys.modules.get(module), "__version__", installed), _version(_LIBRARIES[module])} != {installed}:
+            return f"{module} has changed since this process imported it"
+    return ""
 
 
-def _imports(source: str) -> set[str]:
-    names = set()
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names.add(node.module)
-    return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"hsbench", "sklearn", *_LIBRARIES}
+@lru_cache(maxsize=16)
+def _mentions(sources: tuple[str, ...]) -> _Mentions:
+    every = [node for source in sources for node in nodes(source)]
+    names = {getattr(node, field, None) for node in every for field in ("id", "attr", "name")}
+    strings = {node.value for node in every if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    return _Mentions(frozenset().union(*map(imports, sources)), frozenset(filter(None, names)), frozenset(strings))
 
 
-_distributions = cache(metadata.packages_distributions)
-
-
-def _imported(source: str, found: dict[str, object]) -> dict[str, object]:
-    """The version of each library that some code imports, and the source of the user's own modules, however deep."""
-    for module in sorted(_imports(source) - found.keys()):
-        found[module] = [_version(name) for name in _distributions().get(module, ())] or _source(module)
-        for file in () if module in _distributions() else _files(module):
-            with suppress(SyntaxError, ValueError):
-                _imported(decode_source(file.read_bytes()), found)
-    return found
+def _content(path: Path) -> str:
+    if not path.is_dir():
+        return Source.of(path).digest()
+    files = sorted(Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names)
+    return digest(
+        [(file, (at := file.stat()).st_size, at.st_mtime_ns, at.st_ctime_ns) for file in files if file.exists()]
+    )

@@ -43,7 +43,7 @@ class Fitter:
     def block(self, choice: Choice) -> Block:
         if choice.key not in self._blocks:
             labels = self.work.labels[self.train].astype(int)
-            with seeded(self.seed):
+            with seeded(self.seed), self.registry.watching(choice):
                 transformer = self._build(choice)
                 train = fit_transform(transformer, self.work.input_of(choice, self.registry, self.train), labels)
                 test = transformer.transform(self.work.input_of(choice, self.registry, self.test))
@@ -73,7 +73,7 @@ class Fitter:
             raise Skip("its training rows yield no feature, since no term or value is frequent enough")
         if not self.registry.component(model).light:
             train, test = train.copy(), test.copy()
-        with seeded(self.seed):
+        with seeded(self.seed), self.registry.watching(model):
             classifier = self._build(model)
             classifier.fit(train, self.work.labels[self.train].astype(int))
             return Fitted(classifier, *answers(classifier, test))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hsbench.errors import Skip, summarise
+from hsbench.watching import Reads, are_unchanged
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Outcome:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     place: str = ""
+    is_ours: bool = False
+    reads: Reads = field(default_factory=Reads)
 
     @classmethod
     def of_error(cls, error: BaseException) -> "Outcome":
@@ -32,15 +35,15 @@ class Outcome:
         return cls("failed", summarise(error), place=place)
 
     def save(self, path: Path, key: str) -> None:
-        about = json.dumps([key, self.seconds, self.chosen, self.notes, self.warnings])
+        about = json.dumps([key, self.seconds, self.chosen, self.notes, self.warnings, self.reads.inputs()])
         with path.open("wb") as file:
             np.savez(file, score=self.score, prediction=self.prediction, about=about.encode())
 
     @classmethod
     def load(cls, path: Path) -> "Outcome":
-        """Raises if the file is damaged: each member of a zip file has a checksum."""
+        """Raises if it is stale, or damaged: each member of a zip file has a checksum."""
         with path.open("rb") as file, np.load(file) as saved:
-            key, seconds, chosen, notes, warnings = json.loads(saved["about"].item())
-            if key != path.name:
-                raise ValueError("the entry is another's")
+            key, seconds, chosen, notes, warnings, inputs = json.loads(saved["about"].item())
+            if key != path.name or not are_unchanged(inputs):
+                raise ValueError("the entry is another's, or a file behind it has changed")
             return cls("ok", None, saved["score"], saved["prediction"], seconds, chosen, tuple(notes), tuple(warnings))

@@ -1,24 +1,20 @@
 """The cells of a protocol: which cannot run, and under which key each fold's outcome is kept."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from hsbench.data.columns import listing
 from hsbench.data.posts import hash_columns
-from hsbench.data.sources import Source
-from hsbench.engine import fingerprints
+from hsbench.engine.fingerprints import Fingerprints
 from hsbench.engine.grid import Grid, Named, System, given_columns, needs
 from hsbench.engine.outcomes import Outcome
 from hsbench.engine.preparing import variants
 from hsbench.engine.protocols import Protocol
 from hsbench.errors import Error
 from hsbench.options import Options
-from hsbench.parameters import spell
 from hsbench.registry import Choice, Registry
 from hsbench.storage.cache import digest
 
@@ -32,38 +28,36 @@ class Plan:
     system: System
     keys: Sequence[str] = ()
     problem: Outcome | None = None
+    is_cached: bool = True
 
 
-def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options) -> Iterator[Plan]:
+def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options, known: Fingerprints) -> Iterator[Plan]:
     card = protocol.source.card
     common = digest(hash_columns(protocol.table, ["label"]), card.language, card.numbered, options.seed)
     if options.tune:
-        inner = protocol.groups if protocol.texts is None else np.r_[protocol.groups, protocol.texts]
-        common = digest(common, options.metric, inner.tolist())
+        inner = [protocol.groups, *(vars(protocol.copies).values() if protocol.copies else ())]
+        common = digest(common, options.metric, [np.asarray(each).tolist() for each in inner])
     column_hash = cache(lambda column: hash_columns(protocol.table, [column]))
-    code = cache(lambda kind, name: fingerprints.code(registry.find(kind, name)))
-    content = cache(_content)
-
-    def by_content(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {name: by_content(item) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(by_content, value))
-        return content(value) if isinstance(value, Path) else spell(value)
 
     def identity(choice: Choice) -> list[object]:
         columns = given_columns(choice, registry, list(protocol.table)) if choice.kind == "feature" else []
-        return [by_content(choice.params), choice.name, code(choice.kind, choice.name), list(map(column_hash, columns))]
+        return [choice.name, known.by_content(choice.params), known.code(choice), list(map(column_hash, columns))]
 
     for features in grid.feature_sets:
         for model in grid.models:
             plan = Plan(features, model, grid.system(features, model))
             try:
                 if reason := _obstacle(protocol, plan.system, registry):
-                    plan.problem = Outcome("skipped", reason)
+                    plan.problem = Outcome("skipped", reason, is_ours=True)
                 else:
                     spaces = [plan.system.space(choice) for choice in plan.system.choices]
-                    key = digest(common, list(map(identity, plan.system.choices)), by_content(spaces))
+                    key = digest(
+                        common,
+                        list(map(identity, plan.system.choices)),
+                        known.by_content(spaces),
+                        list(map(known.code, variants(plan.system))),
+                    )
+                    plan.is_cached = not any(map(known.unseen, plan.system.choices))
                     folds = zip(protocol.folds, protocol.fold_hashes, strict=True)
                     plan.keys = [digest(key, rows, fold.repeat) for fold, rows in folds]
             except Error:
@@ -71,12 +65,6 @@ def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options) 
             except Exception as error:
                 plan.problem = Outcome.of_error(error)
             yield plan
-
-
-def _content(path: Path) -> str:
-    if path.is_dir():
-        return digest([(file, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(path.rglob("*"))])
-    return Source.of(path).digest()
 
 
 def _obstacle(protocol: Protocol, system: System, registry: Registry) -> str | None:

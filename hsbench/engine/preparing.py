@@ -11,13 +11,16 @@ import numpy as np
 import pandas as pd
 
 from hsbench.context import Context
-from hsbench.engine import fingerprints
+from hsbench.copies import Copies
+from hsbench.engine.fingerprints import Fingerprints
 from hsbench.engine.grid import System, given_columns
 from hsbench.engine.protocols import Protocol
 from hsbench.engine.seeding import seeded
 from hsbench.errors import Error
 from hsbench.parameters import Range, asked_for
 from hsbench.registry import Choice, Registry
+from hsbench.storage.cache import Cache
+from hsbench.watching import Reads
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Workload:
     table: pd.DataFrame
     labels: np.ndarray
     groups: np.ndarray
-    texts: np.ndarray | None
+    copies: Copies | None
     present: Sequence[str]
     language: str
     numbered: bool
@@ -92,7 +95,7 @@ class Preparation:
 
 
 def prepare(
-    protocol: Protocol, systems: Sequence[System], registry: Registry, ctx: Context, metric: str
+    protocol: Protocol, systems: Sequence[System], registry: Registry, known: Fingerprints, ctx: Context, metric: str
 ) -> Preparation:
     served: dict[str, list[Choice]] = {}
     columns: set[str] = set()
@@ -110,10 +113,13 @@ def prepare(
         widest = {
             name: Range(min(low for low, _ in each), max(high for _, high in each)) for name, each in ranges.items()
         }
-        own = replace(ctx, code=fingerprints.code(entry), notes=[])
+        own = replace(ctx, notes=[], reads=next(iter(registry.reads(choices[0])), Reads()))
         try:
+            own = replace(
+                own, code=known.code(choices[0]), cache=Cache(False) if known.unseen(choices[0]) else ctx.cache
+            )
             posts = protocol.table[given_columns(choices[0], registry, present)].copy()
-            with seeded(ctx.seed):
+            with seeded(ctx.seed), registry.watching(choices[0]):
                 prepared[key] = call_prepare(choices[0].having(widest), registry, posts, own)
             # Whatever --jobs is, so that it cannot decide whether a cell runs. Arrays are not copied.
             pickle.dumps(prepared[key], 5, buffer_callback=lambda _: None)
@@ -125,5 +131,5 @@ def prepare(
         notes[key] = own.notes
     table = protocol.table[sorted(columns)]
     settings = (ctx.language, ctx.numbered, ctx.seed, metric)
-    workload = Workload(table, protocol.labels, protocol.groups, protocol.texts, present, *settings, prepared)
+    workload = Workload(table, protocol.labels, protocol.groups, protocol.copies, present, *settings, prepared)
     return Preparation(workload, notes, problems)

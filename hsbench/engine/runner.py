@@ -6,6 +6,7 @@ from hsbench import limits
 from hsbench.data import loading
 from hsbench.engine import grid as grids
 from hsbench.engine import planning, recording, scheduling
+from hsbench.engine.fingerprints import Fingerprints
 from hsbench.engine.protocols import Protocol, protocols
 from hsbench.engine.scoring import scored
 from hsbench.errors import Error
@@ -31,7 +32,7 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Run:
     _check_size(len(sources) * max(len(targets), 1) * len(grid.feature_sets) * len(grid.models), options)
     wanted = wanted_columns(grid, registry)
     loaded = {
-        name: loading.load(asked, monitor).capped(options.max_per_author, options.seed).inferring(wanted)
+        name: loading.load(asked, monitor).capped(options.max_per_author, options.seed).providing(wanted)
         for name, asked in (sources | targets).items()
     }
     chosen = [[loaded[name] for name in names] for names in (sources, targets)]
@@ -46,8 +47,9 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Run:
 def evaluate(chosen: Sequence[Protocol], options: Options, registry: Registry, monitor: Monitor = SILENT) -> Run:
     """Run the options' feature sets and models on protocols that are already made."""
     grid = grids.resolve(options, registry)
-    planned = {protocol: list(planning.plans(protocol, grid, registry, options)) for protocol in chosen}
-    done = scheduling.outcomes(planned, registry, options, monitor)
+    known = Fingerprints(registry, monitor if options.cache else SILENT)
+    planned = {protocol: list(planning.plans(protocol, grid, registry, options, known)) for protocol in chosen}
+    done = scheduling.outcomes(planned, registry, known, options, monitor)
     problems = [plan.problem for plans in planned.values() for plan in plans if plan.problem]
     # In full, for the plugin's author. The saved reason leaves out what the message quotes from the data.
     for place, reason in {each.place: each.reason for each in (*problems, *done.values()) if each.place}.items():

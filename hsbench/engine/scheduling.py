@@ -8,6 +8,7 @@ from functools import partial
 from hsbench.context import Context
 from hsbench.engine import preparing
 from hsbench.engine.executors import Executor, InProcess
+from hsbench.engine.fingerprints import Fingerprints
 from hsbench.engine.outcomes import Outcome
 from hsbench.engine.planning import Plan
 from hsbench.engine.protocols import Protocol
@@ -16,18 +17,25 @@ from hsbench.monitor import Monitor
 from hsbench.options import Options
 from hsbench.registry import Choice, Registry
 from hsbench.storage.cache import Cache
+from hsbench.watching import Reads
 
 # Light cells on fewer training rows than this, summed over fits, finish before workers could start.
 _FEW_ROWS = 100_000
 
 
 def outcomes(
-    planned: Mapping[Protocol, Sequence[Plan]], registry: Registry, options: Options, monitor: Monitor
+    planned: Mapping[Protocol, Sequence[Plan]],
+    registry: Registry,
+    known: Fingerprints,
+    options: Options,
+    monitor: Monitor,
 ) -> dict[str, Outcome]:
     """Outcomes by key. A plan that turns out to be impossible gets its `problem` instead."""
     cache = Cache(options.cache, monitor)
-    keys = {key for plans in planned.values() for plan in plans for key in plan.keys}
-    done = {key: outcome for key in keys if (outcome := cache.read("results", key, Outcome.load))}
+    keys = {key: plan for plans in planned.values() for plan in plans for key in plan.keys}
+    done = {
+        key: kept for key, plan in keys.items() if plan.is_cached and (kept := cache.read("results", key, Outcome.load))
+    }
     pending = {
         protocol: unfinished
         for protocol, plans in planned.items()
@@ -53,14 +61,15 @@ def outcomes(
         notes: dict[str, tuple[str, ...]] = {}
         for count, (protocol, plans) in enumerate(pending.items()):
             monitor.progress("Preparing", count, len(pending))
-            ready = _prepare(protocol, plans, registry, contexts[protocol], options, executor, notes)
+            ready = _prepare(protocol, plans, registry, known, contexts[protocol], options, executor, notes)
             tasks += _tasks(protocol, *ready, registry, done)
         monitor.progress("Preparing", len(pending), len(pending))
         total, finished = sum(map(_weight, tasks)), 0
         for task, found in executor.run(tasks) if tasks else ():
             for key, outcome in zip(task.keys, found, strict=True):
-                done[key] = outcome = replace(outcome, notes=notes[key])
-                if outcome.status == "ok":
+                reads = Reads.merged([outcome.reads, *registry.reads(*keys[key].system.choices)])
+                done[key] = outcome = replace(outcome, notes=notes[key], reads=reads)
+                if outcome.status == "ok" and keys[key].is_cached and not reads.unseen:
                     cache.write("results", key, partial(outcome.save, key=key))
             finished += _weight(task)
             monitor.progress("Fitting", finished, total)
@@ -106,6 +115,7 @@ def _prepare(
     protocol: Protocol,
     plans: Sequence[Plan],
     registry: Registry,
+    known: Fingerprints,
     ctx: Context,
     options: Options,
     executor: Executor,
@@ -113,7 +123,7 @@ def _prepare(
 ) -> tuple[int, list[Plan]]:
     """Ship the protocol's workload. Returns its number, and the plans that can run on it."""
     plans = [plan for plan in plans if plan.problem is None]
-    preparation = preparing.prepare(protocol, [plan.system for plan in plans], registry, ctx, options.metric)
+    preparation = preparing.prepare(protocol, [plan.system for plan in plans], registry, known, ctx, options.metric)
     for plan in plans:
         prepared = [choice for choice in preparing.variants(plan.system) if registry.component(choice).prepare]
         inputs = dict.fromkeys(preparing.input_key(choice, registry) for choice in prepared)

@@ -19,6 +19,7 @@ from hsbench.engine.preparing import Workload
 from hsbench.engine.tuning import Tuner
 from hsbench.registry import Registry
 from hsbench.splits import Fold
+from hsbench.watching import Reads
 
 
 @dataclass(frozen=True)
@@ -76,5 +77,6 @@ def perform(task: Task, work: Workload, registry: Registry) -> list[Outcome]:
                 except (Exception, SystemExit) as error:
                     outcome = Outcome.of_error(error)
             said = {f"{each.category.__name__}: {' '.join(str(each.message).split())[:200]}" for each in caught}
-            outcomes.append(replace(outcome, seconds=time.perf_counter() - started, warnings=tuple(sorted(said))))
+            seconds, reads = time.perf_counter() - started, Reads.merged(registry.reads(*system.choices))
+            outcomes.append(replace(outcome, seconds=seconds, warnings=tuple(sorted(said)), reads=reads))
     return outcomes

@@ -25,7 +25,8 @@ from hsbench.engine.preparing import Workload
 from hsbench.engine.tasks import Task, perform, thread_pools
 from hsbench.errors import Error
 from hsbench.monitor import Monitor
-from hsbench.registry import PluginFile, Registry
+from hsbench.plugin_files import PluginFile
+from hsbench.registry import Registry
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Fit after fit asks for the same large blocks, which glibc would hand back and fault in again, a small page at a time.
@@ -48,6 +49,7 @@ class Workers:
         self._folder = Path(tempfile.mkdtemp(prefix=f"hsbench-{os.getpid()}-"))
         self._shipped: list[tuple[Path, int]] = []
         self._running: dict[Future, Task] = {}
+        self._place = Path.cwd(), dict(os.environ)
         # Workers import scikit-learn while this process prepares their data.
         self._pool().submit(int)
 
@@ -116,7 +118,9 @@ class Workers:
 
     def _submit(self, task: Task) -> Future:
         try:
-            return self._pool().submit(_perform, task, self._shipped[task.workload][0], self._registry.files)
+            return self._pool().submit(
+                _perform, task, self._shipped[task.workload][0], self._registry.files, self._place
+            )
         except loky.BrokenProcessPool as error:
             broken: Future = Future()
             broken.set_exception(error)
@@ -174,5 +178,12 @@ def _open(path: Path, files: tuple[PluginFile, ...]) -> tuple[Workload, Registry
     return joblib.load(path, mmap_mode="c"), registry
 
 
-def _perform(task: Task, path: Path, files: tuple[PluginFile, ...]) -> list[Outcome]:
+def _perform(
+    task: Task, path: Path, files: tuple[PluginFile, ...], place: tuple[Path, dict[str, str]]
+) -> list[Outcome]:
+    # This worker may have been started for an earlier run, in another folder and with other settings.
+    os.chdir(place[0])
+    for name in os.environ.keys() - place[1].keys() - _ONE_THREAD.keys() - _KEEP_MEMORY.keys():
+        del os.environ[name]
+    os.environ.update(place[1] | _ONE_THREAD | _KEEP_MEMORY)
     return perform(task, *_open(path, files))

@@ -27,7 +27,8 @@ def test_each_row_gets_its_own_posts_vector():
 
 
 def test_each_post_is_embedded_once_for_all_folds_cells_and_later_runs(monkeypatch):
-    encoder, seen = hsbench_sentence._encoder(hsbench_sentence.DEFAULT_MODEL), []
+    name = hsbench_sentence.DEFAULT_MODEL
+    encoder, seen = hsbench_sentence._encoder(name, hsbench_sentence._weights(name)), []
     encode = encoder.encode
     monkeypatch.setattr(encoder, "encode", lambda texts, **options: seen.extend(texts) or encode(texts, **options))
     for model in ("lr", "svm"):
@@ -48,3 +49,19 @@ def test_it_carries_over_to_another_language():
 def test_numbered_text_is_skipped():
     with pytest.raises(hsbench.Skip):
         hsbench_sentence.sentence(hsbench.Context(numbered=True))
+
+
+def test_other_weights_in_the_same_folder_are_not_served_from_the_cache(tmp_path_factory):
+    from sentence_transformers import SentenceTransformer
+
+    model, folder = SentenceTransformer(hsbench_sentence.DEFAULT_MODEL), str(tmp_path_factory.mktemp("model"))
+
+    def scores():
+        model.save(folder)
+        return hsbench.run("demo-en:rows=60", {"name": "sentence", "model": folder}, "lr", jobs=1).predictions()[
+            "score"
+        ]
+
+    before = scores()
+    next(model.parameters()).data.neg_()
+    assert not np.allclose(before, scores())

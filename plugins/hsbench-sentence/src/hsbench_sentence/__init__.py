@@ -1,6 +1,8 @@
 """The feature `sentence`: each post as one vector from a pretrained sentence-transformers model."""
 
+from contextlib import suppress
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,16 +26,16 @@ def embed(ctx: hsbench.Context, posts: Any, model: str, clean: Literal["tweet", 
     """A post's vector depends on no other post and on no label, so one pass serves every fold."""
     import numpy as np
 
-    cleaned = text.clean(posts["text"], clean, ctx.language)
+    cleaned, weights = text.clean(posts["text"], clean, ctx.language), _weights(model)
 
     def encode() -> Any:
-        known = _vectors(model)
+        known = _vectors(weights)
         # Posts of like length together, so that little of a batch is padding.
         new = sorted(set(cleaned) - known.keys(), key=lambda post: (len(post), post))
         for start in range(0, len(new), 256):
             batch = new[start : start + 256]
             # Half precision hides the last digits, which vary with a post's neighbours in its batch.
-            vectors = _encoder(model).encode(batch, batch_size=64, show_progress_bar=False).astype(np.float16)
+            vectors = _encoder(model, weights).encode(batch, batch_size=64, show_progress_bar=False).astype(np.float16)
             known.update(zip(batch, vectors, strict=True))
             ctx.monitor.progress("Embedding posts", start + len(batch), len(new))
         return np.stack([known[post] for post in cleaned])
@@ -46,17 +48,36 @@ def embed(ctx: hsbench.Context, posts: Any, model: str, clean: Literal["tweet", 
         with path.open("rb") as file, np.load(file) as saved:
             return saved["vectors"]
 
-    return ctx.cached([model, cleaned], encode, save, load).astype(np.float32)
+    return ctx.cached([weights, cleaned], encode, save, load).astype(np.float32)
+
+
+def _weights(model: str) -> str:
+    """What a name stands for now: a folder's files, or a commit on the Hub (offline, the last one downloaded)."""
+    if (folder := Path(model).absolute()).is_dir():
+        stamps = {file: file.stat() for file in sorted(folder.rglob("*")) if file.is_file()}
+        return repr([(file, at.st_size, at.st_mtime_ns, at.st_ctime_ns) for file, at in stamps.items()])
+    from huggingface_hub import hf_hub_download
+
+    # The library looks for a bare name among its own models too.
+    for name in [f"sentence-transformers/{model}"] * ("/" not in model):
+        with suppress(OSError):
+            return hf_hub_download(name, "config.json")
+    # The path holds the commit.
+    return hf_hub_download(model, "config.json")
+
+
+def _depends(model: str) -> list[str]:
+    return [_weights(model), version("torch"), version("transformers")]
 
 
 @lru_cache(maxsize=1)
-def _vectors(model: str) -> dict[str, Any]:
+def _vectors(weights: str) -> dict[str, Any]:
     """What this process has embedded: under --test-on, a dataset comes back once for each of its partners."""
     return {}
 
 
 @lru_cache(maxsize=1)
-def _encoder(model: str) -> Any:
+def _encoder(model: str, weights: str = "") -> Any:
     from sentence_transformers import SentenceTransformer
 
     # With no device named, the library takes a GPU where there is one.
@@ -65,4 +86,4 @@ def _encoder(model: str) -> Any:
 
 @hsbench.hookimpl
 def hsbench_features() -> list[hsbench.Feature]:
-    return [hsbench.Feature("sentence", sentence, prepare=embed, requires=("sentence_transformers",))]
+    return [hsbench.Feature("sentence", sentence, prepare=embed, depends=_depends, requires=("sentence_transformers",))]
