@@ -8,6 +8,7 @@ import pandas as pd
 
 from hsbench.analysis.merging import reopen
 from hsbench.engine.runner import execute
+from hsbench.exits import no_exit
 from hsbench.options import Format, Options
 from hsbench.reports import formats, markup
 from hsbench.reports.views import board
@@ -30,8 +31,11 @@ class Leaderboard:
         return pd.DataFrame(board.flat_results(self.record))
 
     def predictions(self) -> pd.DataFrame:
-        """All that predictions.parquet holds."""
-        tables = (predictions.table_of(*each).to_pandas() for each in self._run.predictions.items())
+        """All that predictions.parquet holds. Until the run is loaded from disk, `id` is always the user's own."""
+        tables = [predictions.table_of(*each).to_pandas() for each in self._run.predictions.items()]
+        for cell, table in zip(self._run.predictions, tables, strict=True):
+            if cell.dataset in self._run.ids:
+                table["id"] = table["id"].map(self._run.ids[cell.dataset])
         return pd.concat(tables, ignore_index=True)
 
     def render(self, format: Format = "table") -> str:
@@ -66,7 +70,8 @@ def run(datasets: Any = None, features: Any = None, models: Any = None, **option
     named = {"datasets": datasets, "features": features, "models": models}
     settings = Options().updated({**{key: value for key, value in named.items() if value is not None}, **options})
     folder = runs.destination(settings.out) if settings.out else None
-    result = execute(settings)
+    with no_exit():
+        result = execute(settings)
     return Leaderboard(runs.save(result, folder) if folder else result)
 
 

@@ -19,9 +19,8 @@ class Fold:
     train_size: float = 1.0
     left_out: dict[str, np.ndarray] = field(default_factory=dict)
 
-    def without_shared(self, codes: np.ndarray, reason: str) -> "Fold":
-        """This fold without the training rows whose code is also that of a test row."""
-        shared = np.isin(codes[self.train], codes[self.test])
+    def without(self, shared: np.ndarray, reason: str) -> "Fold":
+        """This fold without the training rows that are marked."""
         if not shared.any():
             return self
         return replace(self, train=self.train[~shared], left_out={**self.left_out, reason: self.train[shared]})

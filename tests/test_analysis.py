@@ -180,7 +180,7 @@ def test_a_recipe_fills_what_the_data_allows_and_nothing_else(cli, posts):
 
 def test_the_embedding_paper_fills_all_its_rows_on_the_demo(cli, posts):
     pytest.importorskip("gensim")
-    posts.assign(text=posts["text"] + " more").to_csv("corpus.csv", index=False)
+    posts[200:].to_csv("corpus.csv", index=False)
     arguments = [
         "-d",
         "demo-en:rows=120",

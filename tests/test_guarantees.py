@@ -249,6 +249,6 @@ def test_neither_messages_nor_stray_labels_carry_posts_or_names_into_a_run(posts
     """
     posts["label"] = ["my private post", *map(str, posts["label"][1:])]
     record = quick({"data": posts, "positive": "1"}, ["leaky", "age"], plugins=[plugin(source)]).record
-    assert record["results"][0]["reason"].startswith("ValueError: bad input at /users/….json in …")
+    assert record["results"][0]["reason"].startswith("ValueError: bad input at ….json in …")
     assert len(record["results"][0]["reason"]) < 48
     assert "private" not in json.dumps(record)

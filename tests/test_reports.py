@@ -68,7 +68,11 @@ def test_a_report_repeats_the_run_and_can_change_metric_and_baseline(cli, saved)
 
 @pytest.mark.parametrize(
     ("file", "content", "said"),
-    [("run.json", "{", "damaged"), ("run.json", '{"format": 2}', "Upgrade"), ("predictions.parquet", "", "incomplete")],
+    [
+        ("run.json", "{", "damaged"),
+        ("run.json", '{"format": 99}', "Upgrade"),
+        ("predictions.parquet", "", "incomplete"),
+    ],
 )
 def test_a_damaged_run_gets_a_message(cli, saved, file, content, said):
     (saved / file).write_text(content)

@@ -9,7 +9,7 @@ import hsbench
 from hsbench import splits
 from hsbench.engine import protocols
 from hsbench.options import Options
-from support import load, quick
+from support import invented, load, quick
 
 rows = st.tuples(st.integers(0, 40), st.integers(0, 1), st.none() | st.integers(0, 15))
 
@@ -53,7 +53,7 @@ def test_repeats_really_differ_even_with_a_few_huge_authors():
 
 def test_posts_that_clean_to_nothing_are_kept_and_equal_no_other():
     posts = load(pd.DataFrame({"text": ["@a", "@a", "Hi THERE", "RT @b: hi there http://x.y"], "label": [0, 1, 0, 1]}))
-    assert posts.text_groups.tolist() == [0, 1, 2, 2]
+    assert posts.copies.groups.tolist() == [0, 1, 2, 2]
 
 
 def test_too_few_positives_are_refused_with_the_way_out(posts):
@@ -94,6 +94,7 @@ def test_a_learning_curve_trains_on_nested_shares_and_tests_on_the_same_rows(pos
 
 
 def test_transfer_leaves_out_shared_texts_and_authors(posts):
+    posts["text"] = invented(400, 12)
     source, target = posts[:300].assign(author=range(300)), posts[290:].assign(author=[0, 1, *range(1000, 1108)])
     board = quick({"data": source, "as": "a"}, test_on=[{"data": target, "as": "b"}])
     (fold,) = board.record["datasets"][1]["folds"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hsbench.analysis import shortcuts
 from hsbench.data.columns import COUNTS, FLAGS
-from hsbench.data.posts import Posts
+from hsbench.data.posts import REMOVED, Posts
 from hsbench.engine import protocols
 from hsbench.engine.runner import evaluate
 from hsbench.errors import Error
@@ -41,14 +41,15 @@ def audit(posts: Posts, options: Options, registry: Registry, monitor: Monitor) 
 
 
 def _duplicates(posts: Posts) -> Check:
-    repeats = len(posts.table) - int(posts.text_groups.max()) - 1
+    repeats = len(posts.table) - int(posts.copies.groups.max()) - 1
     share = repeats / len(posts.table)
-    summary = f"{repeats:,} posts ({share:.1%}) repeat another's text once cleaned."
+    summary = f"{repeats:,} posts ({share:.1%}) repeat another's text, or nearly."
     return _check("duplicates", share, 0.01, 0.2, summary, rows=repeats)
 
 
 def _conflicts(posts: Posts) -> Check:
-    sizes, hate = np.bincount(posts.text_groups), np.bincount(posts.text_groups, posts.labels)
+    # Equal texts alone: one changed word may well change the label.
+    sizes, hate = np.bincount(posts.copies.texts), np.bincount(posts.copies.texts, posts.labels)
     mixed = (hate > 0) & (hate < sizes)
     rows, dropped = int(sizes[mixed].sum()), sum(posts.dropped.get("conflicting labels", {}).values())
     summary = f"Texts labelled both hate and not: {mixed.sum():,}, in {rows:,} posts."
@@ -59,20 +60,21 @@ def _conflicts(posts: Posts) -> Check:
 
 def _overlap(posts: Posts) -> Check:
     if not (posts.has("split") or posts.has("fold")):
-        return _check("split-overlap", 0, 1, 1, "It has no split of its own, and hsbench's keep equal texts apart.")
+        return _check("split-overlap", 0, 1, 1, "It has no split of its own, and hsbench's keep copies apart.")
     try:
-        folds = protocols.within(posts, Options(split="official")).folds
+        official = protocols.within(posts, Options(split="official"))
     except Error as error:
         return _unchecked("split-overlap", f"Not checked. {error.cause}")
-    texts, labels = posts.text_groups, posts.labels
-    tested = seen = flipped = authors = 0
-    for fold in folds:
-        tested += len(fold.test)
-        seen += int(np.isin(texts[fold.test], texts[fold.train]).sum())
-        flipped += int(
-            np.isin(2 * texts[fold.test] + 1 - labels[fold.test], 2 * texts[fold.train] + labels[fold.train]).sum()
+    tested, seen, authors = ((official.shared or {})[key] for key in ("tested", "text", "author"))
+    flipped = sum(
+        int(
+            posts.copies.of(
+                fold.train[posts.labels[fold.train] != label], fold.test[posts.labels[fold.test] == label]
+            ).sum()
         )
-        authors += int(np.isin(posts.groups[fold.test], posts.groups[fold.train]).sum()) if posts.has("author") else 0
+        for fold in official.folds
+        for label in (0, 1)
+    )
     summary = f"{seen:,} of {tested:,} test posts ({seen / tested:.1%}) are also in train, "
     summary += f"{flipped:,} with the opposite label."
     summary += f" {authors:,} are by an author who is in train." if authors else ""
@@ -84,8 +86,8 @@ def _overlap(posts: Posts) -> Check:
 def _concentration(posts: Posts) -> Check:
     if not posts.has("author"):
         return _unchecked("author-concentration", _NO_AUTHORS)
-    hate = np.sort(np.bincount(posts.groups, posts.labels))[::-1]
-    top = float(hate[:3].sum() / max(hate.sum(), 1))
+    hate = np.sort(np.bincount(posts.authors + 1, posts.labels)[1:])[::-1]
+    top = float(hate[:3].sum() / max(posts.labels.sum(), 1))
     effective = metrics.effective_groups(posts.groups)
     summary = (
         f"Three of {posts.table['author'].nunique():,} authors wrote {top:.0%} of the hate, and the posts weigh "
@@ -101,7 +103,7 @@ def _missing(posts: Posts) -> Check:
     columns = [name for name in ("author", "age", "gender", "location", *COUNTS, *FLAGS) if posts.has(name)]
     absent = posts.table[columns].isna()
     shares = pd.DataFrame({"hate": absent[hate].mean(), "other": absent[~hate].mean()}).fillna(0)
-    lost = [posts.dropped[reason] for reason in ("tweet missing", "no text") if reason in posts.dropped]
+    lost = [posts.dropped[reason] for reason in ("tweet missing", "no text", REMOVED) if reason in posts.dropped]
     kept = {"hate": hate.sum(), "other": (~hate).sum()}
     gone = {kind: sum(each[kind] for each in lost) for kind in kept}
     shares.loc["the text"] = [gone[kind] / max(gone[kind] + kept[kind], 1) for kind in kept]

@@ -1,15 +1,12 @@
-"""Finding a cell of a saved run by name, and reloading the dataset behind it."""
+"""Finding a cell of a saved run by name."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from hsbench.data import loading
-from hsbench.data.posts import Posts
 from hsbench.errors import Error, unknown
-from hsbench.monitor import Monitor
 from hsbench.parameters import spell
 from hsbench.records import Cell
-from hsbench.registry import Registry
+from hsbench.storage.paths import without_folders
 from hsbench.storage.runs import Run
 
 
@@ -18,7 +15,9 @@ def matching(run: Run, name: str) -> list[dict[str, Any]]:
     results = run.record["results"]
     found = [result for result in results if str(Cell.of(result)) == name]
     found = found or [
-        result for result in results if all(_is(part, Cell.of(result)) for part in name.split("@") if part)
+        result
+        for result in results
+        if all(_is(without_folders(part), Cell.of(result)) for part in name.split("@") if part)
     ]
     if not found:
         names = [str(Cell.of(result)) for result in results]
@@ -36,7 +35,7 @@ def _is(part: str, cell: Cell) -> bool:
 
 
 def same_features(one: str, other: str) -> bool:
-    return sorted(one.split("+")) == sorted(other.split("+"))
+    return sorted(map(str.strip, one.split("+"))) == sorted(map(str.strip, other.split("+")))
 
 
 def only(results: Sequence[dict[str, Any]], name: str) -> Cell:
@@ -52,21 +51,3 @@ def best_cells(run: Run) -> list[Cell]:
     return [
         Cell.of(each) for each in run.record["results"] if each["standing"] == "best" and each["train_size"] == largest
     ]
-
-
-def reload(run: Run, name: str, given: Sequence[Any], registry: Registry, monitor: Monitor) -> Posts:
-    """The posts that a run was made on: from where it read them, or from among the datasets `given` in their place."""
-    saved, options = run.dataset(name), run.record["options"]
-    candidates = [loading.load(loading.request(spec, registry), monitor) for spec in given]
-    hint = "Give the data that the run was made on with -d, and the same options."
-    if not any(posts.hash == saved["hash"] for posts in candidates):
-        if saved["source"] is None:
-            raise Error(f"{name} was a DataFrame, which a saved run does not hold.", hint)
-        try:
-            candidates = [loading.load(loading.request(saved["source"], registry), monitor)]
-        except Error as error:
-            raise Error(f"{name} cannot be reloaded. {error.cause}", hint) from None
-    for posts in candidates:
-        if posts.hash == saved["hash"]:
-            return posts.capped(options["max_per_author"], options["seed"])
-    raise Error(f"{name} has changed since this run: its hash differs.", hint)

@@ -20,9 +20,9 @@ _STEPS_A_DECADE = 4
 
 def describe(posts: Posts) -> dict[str, Any]:
     """An author with any hateful post counts as hateful, once. A post with no author is its own author."""
-    posts = posts.inferring(["gender"])
+    posts = posts.providing(["gender"])
     card = posts.card
-    table = posts.table.assign(_unit=posts.groups if posts.has("author") else np.arange(len(posts.table)))
+    table = posts.table.assign(_unit=np.where(posts.authors >= 0, posts.authors, -1 - np.arange(len(posts.table))))
     columns = [name for name in ("age", "gender", "location", *COUNTS, *FLAGS) if posts.has(name)]
     authors = table.groupby("_unit").agg({"label": "max", **dict.fromkeys(columns, "first")})
     return {

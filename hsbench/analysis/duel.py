@@ -7,6 +7,7 @@ import numpy as np
 
 from hsbench.analysis import cells
 from hsbench.analysis.outside import read_answers
+from hsbench.analysis.reloading import Reloader
 from hsbench.data.sources import Source
 from hsbench.errors import Error
 from hsbench.options import Options
@@ -17,7 +18,8 @@ from hsbench.stats.significance import ALPHA, FEW_GROUPS, difference, interval
 from hsbench.storage.runs import Run
 
 
-def duel(run: Run, first: str, second: str, dataset: str | None, options: Options) -> dict[str, Any]:
+def duel(data: Reloader, first: str, second: str, dataset: str | None, options: Options) -> dict[str, Any]:
+    run = data.run
     metric, settings = options.metric, (options.metric, options.resamples, options.seed)
     names = (first, second)
     files = {name: Source.of(name) for name in names if _is_file(name, run)}
@@ -34,7 +36,10 @@ def duel(run: Run, first: str, second: str, dataset: str | None, options: Option
     anchor = next(iter(chosen.values()), None) or _only_table(run, dataset)
     rows = run.predictions[anchor]
     a, b = (
-        read_answers(files[name], rows, metric) if name in files else run.predictions[chosen[name]] for name in names
+        read_answers(files[name], rows, metric, lambda: data.own_ids(anchor.dataset, rows.id))
+        if name in files
+        else run.predictions[chosen[name]]
+        for name in names
     )
     if len({cell.dataset for cell in chosen.values()}) > 1 or not np.array_equal(a.id, b.id):
         raise Error(f"{first} and {second} were not tested on the same rows.", "Compare two cells of one dataset.")

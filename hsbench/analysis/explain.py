@@ -11,6 +11,7 @@ from hsbench.analysis import slices
 from hsbench.context import Context
 from hsbench.data.posts import Posts
 from hsbench.engine import grid, preparing, protocols
+from hsbench.engine.fingerprints import Fingerprints
 from hsbench.engine.fitting import Fitter
 from hsbench.engine.tuning import tuning_prefixes
 from hsbench.errors import Error, summarise
@@ -34,10 +35,11 @@ def explain(
     monitor: Monitor,
 ) -> dict[str, Any]:
     """Errors and terms come from the saved predictions, and weights from a refit on all the training posts."""
-    tested = tested.inferring(["gender"])
+    tested = tested.providing(["gender"])
     saved = run.predictions[cell]
     answers = pd.DataFrame({"id": saved.id, "score": saved.score, "flagged": saved.prediction}).groupby("id").mean()
-    posts = tested.table[["id", "text", "label"]].assign(cleaned=tested.cleaned).join(answers, on="id", how="inner")
+    posts = tested.table[["id", "text", "label"]].assign(cleaned=tested.cleaned, saved=tested.saved_ids)
+    posts = posts.join(answers, on="saved", how="inner")
     hateful = posts["flagged"] > 0.5
     wrong = posts[hateful != posts["label"]][["id", "score", "text", "label"]]
     flagged = posts[hateful]
@@ -48,7 +50,7 @@ def explain(
 
     groups = []
     for column in (name for name in ("age", "gender", "location") if tested.has(name)):
-        names = slices.groups_of(tested, column)[flagged["id"]].to_numpy()
+        names = slices.groups_of(tested, column)[flagged["saved"]].to_numpy()
         for name, count in Counter(names.tolist()).most_common(top):
             about = {"by": column, "inferred": column in tested.card.inferred, "group": name}
             groups.append({**about, "posts": count, "share": count / len(flagged), "terms": commonest(names == name)})
@@ -91,11 +93,11 @@ def _weights(
 ) -> dict[str, Any] | None:
     """The heaviest features for each class; None if the model is not linear."""
     system, seed = _system(run, cell, registry), run.record["options"]["seed"]
-    posts = posts.inferring([column for choice in system.features for column in grid.needs(choice, registry)])
+    posts = posts.providing([column for choice in system.features for column in grid.needs(choice, registry)])
     rows = np.arange(len(posts.table))
     protocol = protocols.Protocol(posts, posts, "all", "none", rows, None, [])
     ctx = Context(seed, posts.card.language, posts.card.numbered, monitor, Cache(monitor=monitor))
-    preparation = preparing.prepare(protocol, [system], registry, ctx, "macro-f1")
+    preparation = preparing.prepare(protocol, [system], registry, Fingerprints(registry), ctx, "macro-f1")
     fitter = Fitter(preparation.workload, registry, rows, rows[:1], seed)
     try:
         for problem in preparation.problems.values():

@@ -9,19 +9,23 @@ import numpy as np
 import pandas as pd
 
 from hsbench.analysis.cells import same_features
+from hsbench.engine import grid
+from hsbench.engine.recording import components_of
 from hsbench.engine.scoring import scored
 from hsbench.errors import Error, unknown
 from hsbench.options import Options
 from hsbench.parameters import spell
 from hsbench.records import Cell
+from hsbench.registry import Registry
 from hsbench.storage import runs
+from hsbench.storage.paths import without_folders
 from hsbench.storage.runs import Run
 
 _RESCORING = ("metric", "baseline", "resamples")
 _SHAPE_FOLDS = ("split", "folds", "test_size", "group_by", "max_per_author", "train_sizes", "repeats", "seed")
 
 
-def reopen(folders: Sequence[Path], changes: Mapping[str, Any]) -> Run:
+def reopen(folders: Sequence[Path], changes: Mapping[str, Any], plugins: Sequence[Path] = ()) -> Run:
     """Saved runs as one, under the first one's options but for the `changes`. Nothing is fitted."""
     if not folders:
         raise Error("No run is named.", "Give the folder of a saved run.")
@@ -31,11 +35,21 @@ def reopen(folders: Sequence[Path], changes: Mapping[str, Any]) -> Run:
     checked = Options().updated(changes)
     changes = {key: getattr(checked, key) for key in changes}
     if baseline := changes.get("baseline"):
-        labels = run.record["options"]["features"]
-        changes["baseline"] = next((label for label in labels if same_features(label, baseline)), None)
-        if changes["baseline"] is None:
-            raise unknown("feature set", baseline, labels, " in this run")
+        changes["baseline"] = _feature_set(run, baseline, plugins)
     return scored(run, **changes) if changes or len(folders) > 1 else run
+
+
+def _feature_set(run: Run, given: Any, plugins: Sequence[Path]) -> str:
+    """The run's label of a feature set, in any spelling that `run` takes."""
+    saved = run.record["components"]["features"]
+    if isinstance(given, str):
+        for label in (label for label in saved if same_features(label, without_folders(given))):
+            return label
+    registry = Registry.with_files(plugins)
+    wanted = components_of(grid.feature_set(given, registry))
+    for label in (label for label, parts in saved.items() if parts == wanted):
+        return label
+    raise unknown("feature set", str(given), saved, " in this run")
 
 
 def _name(run: Run) -> str:

@@ -1,6 +1,7 @@
 """Working with outside systems: the folds that they must train on, and the answers that they give."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from hsbench import spreadsheet
 from hsbench.data import columns, labels, values
+from hsbench.data.recognising import recognise
 from hsbench.data.sources import Source
 from hsbench.errors import Error
 from hsbench.records import Predictions
@@ -16,8 +18,11 @@ from hsbench.storage.runs import TEST, TRAIN, Run
 _PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class)?")
 
 
-def read_answers(source: Source, rows: Predictions, metric: str) -> Predictions:
-    """A file's answers, in the order of the run's. Without a `repeat` column, one answer serves every repeat."""
+def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callable[[], pd.Series]) -> Predictions:
+    """A file's answers, in the order of the run's. Without a `repeat` column, one answer serves every repeat.
+
+    Its ids are the run's, or else the user's own, which `own_ids` gives for the same rows.
+    """
     table, name = source.raw(), source.path.name
     present = {columns.plain(column): column for column in table}
     named = [column for key, column in present.items() if _PREDICTION.fullmatch(key)]
@@ -28,10 +33,10 @@ def read_answers(source: Source, rows: Predictions, metric: str) -> Predictions:
         cause = f"It is not plain which column of {name} holds the predictions: {columns.listing(list(table))}."
         raise Error(cause, f"Call it `prediction`, or write {name}:label=COLUMN.")
     answer = named[0]
-    found = columns.recognise(table, {**source.mapped, "label": answer}, name, ["id"])
+    found = recognise(table, {**source.mapped, "label": answer}, name, ["id"])
     ids = table[found["id"]].str.strip()
-    ids = ids.where(ids.isin(rows.id), ids.map(spreadsheet.unguard))
-    wanted = pd.Index(rows.id, dtype="str")
+    wanted = pd.Index(rows.id if ids.isin(rows.id).all() else own_ids(), dtype="str")
+    ids = ids.where(ids.isin(wanted), ids.map(spreadsheet.unguard))
     if "repeat" in present:
         ids = ids + " in repeat " + table[present["repeat"]].str.strip()
         wanted = wanted + " in repeat " + pd.Index(rows.repeat).astype("str")
@@ -49,7 +54,7 @@ def read_answers(source: Source, rows: Predictions, metric: str) -> Predictions:
 
     original = labels.tidy(table[found["label"]])
     try:
-        prediction = labels.Labelling.choose(original, (), None, name).apply(original)
+        prediction = labels.Labelling.choose(original, (), None, name, answer).apply(original)
     except Error as error:
         raise Error(
             error.cause, "Write predictions as 1 for hate and 0 for the rest; scores go in a `score` column."
@@ -69,7 +74,7 @@ def read_answers(source: Source, rows: Predictions, metric: str) -> Predictions:
     return replace(rows, prediction=prediction[order], score=score[order])
 
 
-def fold_rows(run: Run) -> pd.DataFrame:
+def fold_rows(run: Run, own_ids: Callable[[str, pd.Series], pd.Series]) -> pd.DataFrame:
     """Each fold's training and test ids. A row that was left out of a fold's training is not listed in that fold."""
     parts = []
     for (dataset, trained_on), rows in run.roles.groupby(["dataset", "trained_on"], sort=False):
@@ -77,4 +82,7 @@ def fold_rows(run: Run) -> pd.DataFrame:
             role = rows["roles"].str.slice(position, position + 1).map({TRAIN: "train", TEST: "test"}).dropna()
             about = {key: fold[key] for key in ("trained_on", "train_size", "repeat", "fold")}
             parts.append(pd.DataFrame({"dataset": dataset, **about, "role": role, "id": rows["id"][role.index]}))
-    return pd.concat(parts).astype("str")
+    table = pd.concat(parts, ignore_index=True).astype("str")
+    for name, rows in table.groupby(table["dataset"].where(table["role"] == "test", table["trained_on"])):
+        table.loc[rows.index, "id"] = own_ids(name, rows["id"])
+    return table

@@ -24,7 +24,7 @@ RATES = ("score", "false_positive_rate", "recall")
 
 def _column_of(posts: Posts, wanted: str) -> tuple[Posts, str | None]:
     """The posts, with gender inferred if it is wanted, and their name for the column if they have it."""
-    posts = posts.inferring([wanted.lower()])
+    posts = posts.providing([wanted.lower()])
     wanted = "location" if plain(wanted) == "country" and not posts.has(wanted) else wanted
     return posts, next(
         (name for name in (wanted, *posts.table) if posts.has(name) and plain(name) == plain(wanted)), None
@@ -32,10 +32,10 @@ def _column_of(posts: Posts, wanted: str) -> tuple[Posts, str | None]:
 
 
 def groups_of(posts: Posts, column: str) -> pd.Series:
-    """The group of each id."""
+    """The group of each saved id."""
     if column in ("id", "text"):
         raise Error(f"Every post has its own {column}, so it forms no groups.", "Slice by a column such as gender.")
-    names = demographics.group_names(posts.table[column]).set_axis(posts.table["id"])
+    names = demographics.group_names(posts.table[column]).set_axis(posts.saved_ids)
     common = demographics.commonest(demographics.tally(names), _MOST_GROUPS)
     return demographics.pooled(names, common)
 

@@ -117,32 +117,30 @@ def report(
         raise Error("--cell picks the cells that --by slices.", "Add --by COLUMN.")
     with working(format) as monitor:
         from hsbench.analysis import cells, merging, outside, slices
+        from hsbench.analysis.reloading import Reloader
         from hsbench.corpus.streams import writer
         from hsbench.records import Cell
-        from hsbench.registry import Registry
         from hsbench.reports.views import board
         from hsbench.reports.views import slices as slices_view
         from hsbench.storage import runs
 
-        saved = merging.reopen(run, given(metric=metric, baseline=baseline, resamples=resamples))
+        saved = merging.reopen(run, given(metric=metric, baseline=baseline, resamples=resamples), plugins or ())
+        data = Reloader(saved, datasets or (), plugins or (), monitor)
         if out:
             saved = runs.save(saved, runs.destination(out))
         if export_folds:
-            with writer(export_folds, force, (), marked=False) as write:
-                write(outside.fold_rows(saved))
+            with writer(export_folds, force, data.files, marked=False) as write:
+                write(outside.fold_rows(saved, data.own_ids_or_rows))
             tell(f"Wrote the folds to {export_folds}.")
             if not by:
                 return
         found = board.view(saved.document)
         if by:
-            registry = Registry.with_files(plugins or ())
             best = cells.best_cells(saved)
             chosen = [Cell.of(result) for result in cells.matching(saved, cell or "")]
             shown = chosen if cell else best
             wanted = chosen if format in ("json", "csv") else shown
-            sliced = slices.slice_run(
-                saved, wanted, by, lambda name: cells.reload(saved, name, datasets or (), registry, monitor)
-            )
+            sliced = slices.slice_run(saved, wanted, by, data.posts)
             view = slices_view.view(*sliced, more=len(wanted) < len(chosen))
             found = replace(found, details=[*view.blocks, *found.details]) if format == "html" else view
     show(found, format)
@@ -158,16 +156,24 @@ def compare(
     metric: common.MetricOption = None,
     resamples: common.ResamplesOption = None,
     format: common.FormatOption = "table",
+    plugins: common.PluginOption = None,
 ) -> None:
     """Test two cells, or outside systems, head to head."""
-    with working(format):
+    with working(format) as monitor:
         from hsbench.analysis.duel import duel
+        from hsbench.analysis.reloading import Reloader
         from hsbench.reports.views.duel import view
         from hsbench.storage import runs
 
         saved = runs.load(run)
         settings = {key: saved.record["options"][key] for key in ("metric", "resamples", "seed")}
-        found = duel(saved, a, b, dataset, Options().updated(settings | given(metric=metric, resamples=resamples)))
+        found = duel(
+            Reloader(saved, (), plugins or (), monitor),
+            a,
+            b,
+            dataset,
+            Options().updated(settings | given(metric=metric, resamples=resamples)),
+        )
     show(view(found), format)
 
 
@@ -185,19 +191,16 @@ def explain(
     """Refit a cell, and show its worst errors, heaviest features and commonest terms. This prints posts."""
     with working(format) as monitor:
         from hsbench.analysis import cells, explain
-        from hsbench.registry import Registry
+        from hsbench.analysis.reloading import Reloader
         from hsbench.reports.views.explain import view
         from hsbench.storage import runs
         from hsbench.terms import Phrases, Terms
 
-        saved, registry = runs.load(run), Registry.with_files(plugins or ())
+        saved = runs.load(run)
+        data = Reloader(saved, datasets or (), plugins or (), monitor)
         found = []
         for each in [cells.only(cells.matching(saved, cell), cell)] if cell else cells.best_cells(saved):
-            posts = {
-                name: cells.reload(saved, name, datasets or (), registry, monitor)
-                for name in {each.trained_on, each.dataset}
-            }
-            trained, tested = posts[each.trained_on], posts[each.dataset]
+            trained, tested = data.posts(each.trained_on), data.posts(each.dataset)
             listed = Terms(Phrases.read(terms, tested.card.language)) if terms else None
-            found.append(explain.explain(saved, each, trained, tested, listed, top, registry, monitor))
+            found.append(explain.explain(saved, each, trained, tested, listed, top, data.registry, monitor))
     show(view(found), format)

@@ -1,7 +1,7 @@
 """The feature sets and models of a run, resolved against the plugins."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from hsbench.options import Options, unbased
 from hsbench.parameters import bind, call_with, spell
 from hsbench.registry import Choice, Registry
 from hsbench.specs import parse, parse_joined
+from hsbench.storage.paths import without_folders
 
 Space = Mapping[str, Sequence[Any]]
 
@@ -110,7 +111,10 @@ def resolve(options: Options, registry: Registry) -> Grid:
 def _distinct(named: Sequence[Named], tuned: bool) -> list[Named]:
     first: dict[Any, Named] = {}
     for each in named:
-        first.setdefault(each.identity(tuned), each)
+        # A label is published. Two files of one name in different folders are told apart by a number.
+        label = without_folders(each.label)
+        same = sum(other.label.partition(" #")[0] == label for other in first.values())
+        first.setdefault(each.identity(tuned), replace(each, label=f"{label} #{same + 1}" if same else label))
     return list(first.values())
 
 

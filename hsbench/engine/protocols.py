@@ -1,7 +1,7 @@
 """The folds of a dataset under the run's options."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hsbench import splits
-from hsbench.data.posts import Posts, equal_texts
+from hsbench.copies import Copies, find_copies
+from hsbench.data.posts import Posts
 from hsbench.errors import Error
 from hsbench.options import Options
 from hsbench.splits import Fold
@@ -24,7 +25,8 @@ _TEST_NAMES = {"test", "testing"}
 class Protocol:
     """Folds over the rows of `source` or, where `target` is another dataset, over those of both in turn.
 
-    `groups` and `texts` code the rows that a split inside a training part must keep together, and keep apart.
+    `groups` and `copies` are the rows that a split inside a training part must keep together, and keep apart.
+    `shared` counts the test posts, and those whose text or author is in their training part, where a split allows it.
     """
 
     source: Posts
@@ -32,8 +34,9 @@ class Protocol:
     split: str
     grouped_by: str
     groups: np.ndarray
-    texts: np.ndarray | None
+    copies: Copies | None
     folds: Sequence[Fold]
+    shared: Mapping[str, int] | None = None
 
     @property
     def datasets(self) -> list[Posts]:
@@ -47,6 +50,10 @@ class Protocol:
     @cached_property
     def labels(self) -> np.ndarray:
         return self.table["label"].to_numpy(np.int8)
+
+    @cached_property
+    def saved_ids(self) -> pd.Series:
+        return pd.concat([posts.saved_ids for posts in self.datasets], ignore_index=True)
 
     @property
     def first_target_row(self) -> int:
@@ -74,7 +81,7 @@ def _grouping(posts: Posts, options: Options) -> tuple[str, np.ndarray]:
     if options.group_by == "none":
         return "none", np.arange(len(posts.table))
     if options.group_by == "text" or not posts.has("author"):
-        return "text", posts.text_groups
+        return "text", posts.units(by_author=False)
     return "author", posts.groups
 
 
@@ -83,28 +90,43 @@ def within(posts: Posts, options: Options) -> Protocol:
     labels = posts.labels
     _require_both_classes(posts)
     grouped_by, groups = _grouping(posts, options)
-    texts = None if grouped_by == "none" else posts.text_groups
+    copies = None if grouped_by == "none" else posts.copies
     if options.split == "official":
         parts, tested = _official(posts)
         folds = [fold for repeat in range(options.repeats) for fold in splits.folds_of(parts, tested, repeat)]
         splits.check(folds, labels, posts.name, "Mend its split column, or use --split cv.")
-        return Protocol(posts, posts, "official", "none", groups, texts, _curve(folds, labels, options))
+        return Protocol(
+            posts, posts, "official", "none", groups, copies, _curve(folds, labels, options), _shared(posts, folds)
+        )
 
     fewest = min(labels.sum(), len(labels) - labels.sum())
     if options.split == "cv" and fewest < options.folds:
         kind = "hateful" if fewest == labels.sum() else "non-hateful"
         hint = f"Use --folds {fewest} or fewer, or label more posts." if fewest > 1 else "Label more posts."
-        raise Error(f"{posts.name} has {fewest} {kind} posts, too few for {options.folds} folds.", hint)
+        cause = f"By its column {posts.label_column}, {posts.name} has {fewest} {kind} posts"
+        raise Error(f"{cause}, too few for {options.folds} folds.", hint)
     is_cv = options.split == "cv"
     shares = [1.0] * options.folds if is_cv else [options.test_size, 1 - options.test_size]
     folds = []
     for repeat in range(options.repeats):
         parts = splits.deal(labels, groups, shares, [options.seed, repeat])
         dealt = splits.folds_of(parts, range(options.folds if is_cv else 1), repeat)
-        dealt = [fold if texts is None else fold.without_shared(texts, SAME_TEXT) for fold in dealt]
+        dealt = [fold.without(copies.of(fold.test, fold.train), SAME_TEXT) if copies else fold for fold in dealt]
         splits.check(dealt, labels, posts.name, _way_out(labels, groups, grouped_by, options))
         folds += dealt
-    return Protocol(posts, posts, options.split, grouped_by, groups, texts, _curve(folds, labels, options))
+    shared = None if grouped_by == "author" else _shared(posts, folds)
+    return Protocol(posts, posts, options.split, grouped_by, groups, copies, _curve(folds, labels, options), shared)
+
+
+def _shared(posts: Posts, folds: Sequence[Fold]) -> dict[str, int]:
+    first, authors = [fold for fold in folds if fold.repeat == 0], posts.authors
+    return {
+        "tested": sum(len(fold.test) for fold in first),
+        "text": sum(int(posts.copies.of(fold.train, fold.test).sum()) for fold in first),
+        "author": sum(
+            int((np.isin(authors[fold.test], authors[fold.train]) & (authors[fold.test] >= 0)).sum()) for fold in first
+        ),
+    }
 
 
 def across(source: Posts, target: Posts, options: Options) -> Protocol:
@@ -114,12 +136,16 @@ def across(source: Posts, target: Posts, options: Options) -> Protocol:
     grouped_by, groups = _grouping(source, options)
     rows = np.arange(len(source.table) + len(target.table), dtype=np.int32)
     fold = Fold(rows[: len(source.table)], rows[len(source.table) :])
-    texts = None if grouped_by == "none" else equal_texts(source.cleaned + target.cleaned)
-    if texts is not None:
-        fold = fold.without_shared(texts, SAME_TEXT)
-    if grouped_by == "author" and target.has("author"):
-        authors = pd.factorize(pd.concat([source.table["author"], target.table["author"]]))[0]
-        fold = fold.without_shared(np.where(authors < 0, -1 - rows, authors), SAME_AUTHOR)
+    copies = find_copies(source.cleaned + target.cleaned, source.card.numbered)
+    if grouped_by != "none":
+        fold = fold.without(copies.of(fold.test, fold.train), SAME_TEXT)
+        for column in source.ties.columns.intersection(target.ties.columns):
+            fold = fold.without(
+                source.ties[column].isin(target.ties[column].dropna()).to_numpy()[fold.train],
+                f"same {column} as a test post",
+            )
+    if grouped_by == "author":
+        fold = fold.without(_among(source.names, target.names, source.authors)[fold.train], SAME_AUTHOR)
     labels = np.r_[source.labels, target.labels]
     way_out = (
         f"What it shares with {target.name}, by text or by author, is left out of training. "
@@ -127,12 +153,26 @@ def across(source: Posts, target: Posts, options: Options) -> Protocol:
     )
     splits.check([fold], labels, source.name, way_out)
     folds = [replace(fold, repeat=repeat) for repeat in range(options.repeats)]
-    return Protocol(source, target, "transfer", grouped_by, groups, texts, _curve(folds, labels, options))
+    shared = {
+        "tested": len(fold.test),
+        "text": int(copies.of(fold.train, fold.test).sum()),
+        "author": int(_among(target.names, source.names.iloc[fold.train], target.authors).sum()),
+    }
+    apart = None if grouped_by == "none" else copies
+    return Protocol(source, target, "transfer", grouped_by, groups, apart, _curve(folds, labels, options), shared)
+
+
+def _among(names: pd.DataFrame, others: pd.DataFrame, authors: np.ndarray) -> np.ndarray:
+    """Which posts have an author who goes by one of the other names, in whatever column."""
+    known = {name for _, column in others.items() for name in column.dropna().tolist()}
+    return np.isin(authors, authors[names.isin(known).any(axis="columns").to_numpy()])
 
 
 def _require_both_classes(posts: Posts) -> None:
     if missing := splits.missing_class(posts.labels):
-        raise Error(f"{posts.name} has no {missing} post.", "Check label= and positive=.")
+        raise Error(
+            f"{posts.name} has no {missing} post, by its column {posts.label_column}.", "Check label= and positive=."
+        )
 
 
 def _curve(folds: Sequence[Fold], labels: np.ndarray, options: Options) -> list[Fold]:

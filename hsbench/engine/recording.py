@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from hsbench.data.posts import Posts, by_class, hash_columns
-from hsbench.engine import fingerprints, privacy
+from hsbench.engine import fingerprints
 from hsbench.engine.grid import Grid, Named
 from hsbench.engine.outcomes import Outcome
 from hsbench.engine.planning import Plan
+from hsbench.engine.privacy import Scrubber
 from hsbench.engine.protocols import Protocol
 from hsbench.options import Options
-from hsbench.parameters import spell
+from hsbench.parameters import Range, from_home, spell
 from hsbench.records import Cell, Predictions
 from hsbench.registry import Registry
 from hsbench.stats import metrics
-from hsbench.storage import runs
+from hsbench.storage import paths, runs
 from hsbench.storage.cache import digest
 
 # How and where the work was done says nothing of its results.
@@ -38,7 +38,7 @@ def record(
     """The run with its predictions, and with every figure that needs no metric."""
     results, predictions = [], {}
     for protocol, plans in planned.items():
-        for cell, result, answers in _results(protocol, plans, done):
+        for cell, result, answers in _results(protocol, plans, done, registry):
             results.append({**cell._asdict(), **result})
             if answers is not None:
                 predictions[cell] = answers
@@ -50,14 +50,15 @@ def record(
         "versions": fingerprints.versions(),
         "origins": {choice.name: registry.find(choice.kind, choice.name).plugin.origin for choice in choices},
         "components": {
-            kind: {named.label: _components(named) for named in each}
+            kind: {named.label: components_of(named) for named in each}
             for kind, each in (("features", grid.feature_sets), ("models", grid.models))
         },
-        "datasets": [_dataset(posts, list(planned)) for posts in datasets],
+        "datasets": [_dataset(posts, list(planned), registry) for posts in datasets],
         "protocols": [_protocol(protocol) for protocol in planned],
         "results": results,
     }
-    return runs.Run(content, predictions, pd.concat(map(_roles, planned), ignore_index=True))
+    ids = {posts.name: posts.table["id"].set_axis(posts.saved_ids) for posts in datasets if not posts.own_ids}
+    return runs.Run(content, predictions, pd.concat(map(_roles, planned), ignore_index=True), ids=ids)
 
 
 def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> dict[str, Any]:
@@ -69,33 +70,49 @@ def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> dic
         "models": [named.label for named in grid.models],
         "baseline": grid.baseline,
         "train_sizes": sorted(set(options.train_sizes)),
-        "space": list(map(str, options.space)),
+        "space": [paths.without_folders(str(each)) for each in options.space],
         "plugins": [path.name for path in options.plugins],
     }
 
 
-def _components(named: Named) -> list[dict[str, Any]]:
+def components_of(named: Named) -> list[dict[str, Any]]:
     """Every parameter, so that a later release with other defaults can fit the same thing."""
     return [{"name": choice.name, "params": _settled(choice.params)} for choice in named.choices]
 
 
 def _settled(params: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: value if isinstance(value, Path) else spell(value) for name, value in params.items() if value is not None
-    }
+    kept = {name: _with_paths(value) for name, value in params.items() if value is not None}
+    return {name: value if _holds_path(value) else spell(value) for name, value in kept.items()}
 
 
-def _dataset(posts: Posts, protocols: Sequence[Protocol]) -> dict[str, Any]:
+def _with_paths(value: Any) -> Any:
+    """A parameter with any string that is a private path as a `Path`, which is saved without its folders' names."""
+    if isinstance(value, list | tuple) and not isinstance(value, Range):
+        return list(map(_with_paths, value))
+    return from_home(value).absolute() if paths.is_private(value) else value
+
+
+def _holds_path(value: Any) -> bool:
+    return isinstance(value, Path) or (isinstance(value, list) and any(map(_holds_path, value)))
+
+
+def _dataset(posts: Posts, protocols: Sequence[Protocol], registry: Registry) -> dict[str, Any]:
     card, tested = posts.card, [protocol for protocol in protocols if protocol.target is posts]
     trained = [protocol for protocol in protocols if protocol.source is posts]
     hate_by_author = posts.table["author"][posts.labels == 1].value_counts() if posts.has("author") else pd.Series()
     most_hate = int((hate_by_author.cumsum() <= posts.labels.sum() / 2).sum()) + 1
     concentrated = most_hate <= min(_CONCENTRATED, len(hate_by_author))
+    source = posts.source and {name: _with_paths(value) for name, value in posts.source.items()}
+    is_outside = source and "file" not in source and not registry.find("dataset", source["name"]).plugin.is_built_in
+    notes = list(map(Scrubber([posts]) if is_outside else str, posts.notes))
+    if templated := posts.copies.templated:
+        notes.append(f"{templated:,} posts fill one template. Among them, only equal texts count as copies.")
     return {
         "name": posts.name,
         "language": card.language,
         "rows": len(posts.table),
         "positives": int(posts.labels.sum()),
+        "authors": int(posts.authors.max()) + 1 if posts.has("author") else None,
         "groups": int(posts.groups.max()) + 1,
         "effective_groups": metrics.effective_groups(posts.groups),
         "grouped_by": (trained or tested)[0].grouped_by,
@@ -107,11 +124,13 @@ def _dataset(posts: Posts, protocols: Sequence[Protocol]) -> dict[str, Any]:
         "synthetic": card.synthetic,
         "test_only": card.test_only,
         "inferred": [column for column in card.inferred if posts.has(column)],
-        "notes": list(posts.notes),
+        "notes": notes,
         "licence": card.licence,
         "citation": card.citation,
-        "source": posts.source,
+        "source": source,
         "hash": posts.hash,
+        "own_ids": posts.own_ids,
+        "settled": True,
     }
 
 
@@ -140,7 +159,8 @@ def _protocol(protocol: Protocol) -> dict[str, Any]:
         "tested": by_class(protocol.labels[tested]),
         "effective_groups": metrics.effective_groups(protocol.target.groups[tested - protocol.first_target_row]),
         "majority": None,
-        "hash": digest(protocol.fold_hashes, hash_columns(protocol.table, ["id"])),
+        "shared": protocol.shared,
+        "hash": digest(protocol.fold_hashes, hash_columns(protocol.saved_ids.to_frame("id"), ["id"])),
     }
 
 
@@ -150,14 +170,13 @@ def _roles(protocol: Protocol) -> pd.DataFrame:
         letters[fold.train, position], letters[fold.test, position] = ord(runs.TRAIN), ord(runs.TEST)
     roles = letters.view(f"S{len(protocol.folds)}").ravel().astype(str)
     names = {"dataset": protocol.target.name, "trained_on": protocol.source.name}
-    return pd.DataFrame({**names, "id": protocol.table["id"], "roles": roles})
+    return pd.DataFrame({**names, "id": protocol.saved_ids, "roles": roles})
 
 
 def _results(
-    protocol: Protocol, plans: Sequence[Plan], done: Mapping[str, Outcome]
+    protocol: Protocol, plans: Sequence[Plan], done: Mapping[str, Outcome], registry: Registry
 ) -> Iterator[tuple[Cell, dict[str, Any], Predictions | None]]:
-    scrub = cache(lambda message: privacy.scrub(message, protocol.table))
-    ids = protocol.table["id"].to_numpy(object)
+    scrub, ids = Scrubber(protocol.datasets), protocol.saved_ids.to_numpy(object)
     for size in dict.fromkeys(fold.train_size for fold in protocol.folds):
         folds = {position: fold for position, fold in enumerate(protocol.folds) if fold.train_size == size}
         lengths = [len(fold.test) for fold in folds.values()]
@@ -173,13 +192,18 @@ def _results(
             cell = Cell(protocol.target.name, plan.features.label, plan.model.label, protocol.source.name, size)
             outcomes = [plan.problem] if plan.problem else [done[plan.keys[position]] for position in folds]
             worst = min(outcomes, key=lambda outcome: ("failed", "skipped", "ok").index(outcome.status))
+            # hsbench's own reasons and notes quote nothing, and a post may happen to share their words.
+            is_outside = not all(registry.find(each.kind, each.name).plugin.is_built_in for each in plan.system.choices)
+            told = scrub if worst.status == "failed" or (is_outside and not worst.is_ours) else str
             result = {
                 "status": worst.status,
-                "reason": scrub(worst.reason) if worst.status == "failed" else worst.reason,
+                "reason": worst.reason and told(worst.reason),
                 "seconds": round(sum(outcome.seconds for outcome in outcomes), 3),
                 "tuned": [outcome.chosen for outcome in outcomes] if worst.chosen else None,
                 "notes": list(
-                    dict.fromkeys(note for each in outcomes for note in (*each.notes, *map(scrub, each.warnings)))
+                    dict.fromkeys(
+                        note for each in outcomes for note in (*map(told, each.notes), *map(scrub, each.warnings))
+                    )
                 ),
             }
             if worst.status != "ok":

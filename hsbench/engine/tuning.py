@@ -14,6 +14,7 @@ from hsbench.parameters import spell
 from hsbench.records import Predictions
 from hsbench.registry import Choice
 from hsbench.stats import metrics
+from hsbench.storage.paths import without_folders
 
 INNER_FOLDS = 3
 _THRESHOLDS = 200
@@ -33,7 +34,7 @@ class Tuned:
     def describe(self, system: System) -> dict[str, Any]:
         prefixes = tuning_prefixes([choice.name for choice in self.choices])
         chosen = {
-            prefix + name.replace("_", "-"): spell(choice.params[name])
+            prefix + name.replace("_", "-"): without_folders(spell(choice.params[name]))
             for prefix, first, choice in zip(prefixes, system.choices, self.choices, strict=True)
             for name in system.space(first)
         }
@@ -47,7 +48,7 @@ class Tuner:
         work, rows = outer.work, outer.train
         parts = splits.deal(work.labels[rows], work.groups[rows], [1.0] * INNER_FOLDS, [outer.seed, 2])
         folds = [splits.Fold(rows[fold.train], rows[fold.test]) for fold in splits.folds_of(parts, range(INNER_FOLDS))]
-        folds = [fold if work.texts is None else fold.without_shared(work.texts, "") for fold in folds]
+        folds = [fold.without(work.copies.of(fold.test, fold.train), "") if work.copies else fold for fold in folds]
         folds = [fold for fold in folds if len(fold.test) and not splits.missing_class(work.labels[fold.train])]
         if not folds or splits.missing_class(np.concatenate([work.labels[fold.test] for fold in folds])):
             raise Skip("a training part has too few independent posts of each class to tune on")

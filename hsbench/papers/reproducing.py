@@ -26,7 +26,7 @@ def reproduce(
     loaded, errors = [], []
     for spec in datasets or recipe.DATASETS:
         try:
-            loaded.append(loading.load(loading.request(spec, registry), monitor).inferring(["gender"]))
+            loaded.append(loading.load(loading.request(spec, registry), monitor).providing(["gender"]))
         except Error as error:
             # One of the paper's own datasets being out of reach does not withhold the others.
             errors.append((spec, error))

@@ -2,10 +2,11 @@
 
 import json
 import math
-import os
 from collections.abc import Mapping
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
+
+from hsbench.storage import paths
 
 
 def as_json(value: Any) -> str:
@@ -13,13 +14,11 @@ def as_json(value: Any) -> str:
 
 
 def plain(value: Any, folder: Path = Path()) -> Any:
-    """The value in JSON's own types: NaN is null, and a path is `{"path": ...}`, relative to `folder`."""
+    """The value in JSON's own types: NaN is null, and a path is the way to it from `folder`."""
     if isinstance(value, Mapping):
         return {key: plain(item, folder) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item, folder) for item in value]
     if isinstance(value, Path):
-        # Relative, so that a run and its data can be moved together and no home folder is published.
-        same_drive = value.absolute().anchor == folder.absolute().anchor
-        return {"path": PurePath(os.path.relpath(value, folder) if same_drive else value).as_posix()}
+        return paths.to_json(value, folder)
     return None if isinstance(value, float) and not math.isfinite(value) else value

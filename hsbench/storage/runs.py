@@ -4,23 +4,23 @@ import json
 import os
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hsbench.errors import Error
 from hsbench.records import Cell, Predictions
-from hsbench.storage import predictions
+from hsbench.storage import paths, predictions, schema
 from hsbench.storage.atomic import replacing
 from hsbench.storage.jsontext import as_json, plain
+from hsbench.storage.schema import FORMAT
 
-FORMAT = 1
 RUNS = Path("hsbench-runs")
 TRAIN, TEST, UNUSED = "t", "e", "-"
-_KEYS = {"format", "options", "datasets", "results", "protocols"}
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,14 @@ class Run:
     """`record` is the content of run.json, with paths as `Path`.
 
     `roles` has a row for each post of each protocol: `dataset`, `trained_on`, `id`, and `roles`, which holds a letter
-    for each of the protocol's folds.
+    for each of the protocol's folds. `ids` lead from saved ids to the user's, by dataset, and are not saved.
     """
 
     record: dict[str, Any]
     predictions: Mapping[Cell, Predictions]
     roles: pd.DataFrame
     folder: Path | None = None
+    ids: Mapping[str, pd.Series] = field(default_factory=dict)
 
     def dataset(self, name: str) -> dict[str, Any]:
         return next(dataset for dataset in self.record["datasets"] if dataset["name"] == name)
@@ -88,18 +89,29 @@ def _read_record(path: Path) -> tuple[dict[str, Any], Path]:
     if not (folder / "run.json").is_file():
         raise Error(f"{path} is not a saved run: it holds no run.json.", f"Runs are saved under {RUNS}/, or --out.")
 
-    def restore(item: dict[str, Any]) -> Any:
-        is_path = item.keys() == {"path"} and isinstance(item["path"], str)
-        return Path(os.path.normpath(folder / item["path"])) if is_path else item
-
     try:
-        record = json.loads((folder / "run.json").read_bytes(), object_hook=restore)
-    except ValueError as error:
+        record = json.loads((folder / "run.json").read_bytes())
+        if isinstance(record, dict) and isinstance(record.get("format"), int) and record["format"] > FORMAT:
+            raise Error(
+                f"{path} has format {record['format']}, and this hsbench reads up to {FORMAT}.", "Upgrade hsbench."
+            )
+        record = schema.checked(record)
+    except Error:
+        raise
+    except (ValueError, RecursionError) as error:
         raise Error(f"{folder / 'run.json'} is damaged: {error}.", "Copy it again, or repeat the run.") from None
-    if isinstance(record, dict) and record.get("format", FORMAT) != FORMAT:
-        raise Error(f"{path} has format {record['format']}, and this hsbench reads {FORMAT}.", "Upgrade hsbench.")
-    if not isinstance(record, dict) or not record.keys() >= _KEYS:
-        raise Error(f"{folder / 'run.json'} was not written by hsbench.")
+
+    def restored(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(restored, value))
+        return paths.from_json(value, folder) if paths.is_saved_path(value) else value
+
+    components = [part for named in record["components"].values() for parts in named.values() for part in parts]
+    for params in [
+        *(dataset["source"] or {} for dataset in record["datasets"]),
+        *(each["params"] for each in components),
+    ]:
+        params.update({name: restored(value) for name, value in params.items()})
     return record, folder
 
 
@@ -107,9 +119,46 @@ def load(path: Path) -> Run:
     record, folder = _read_record(path)
     try:
         answers = predictions.read(folder / "predictions.parquet")
-        roles = pd.read_parquet(folder / "folds.parquet")
+        roles = pd.read_parquet(folder / "folds.parquet")[["dataset", "trained_on", "id", "roles"]]
     except (OSError, ValueError, KeyError) as error:
         raise Error(f"The run in {folder} is incomplete: {error}", "Copy the whole folder again.") from None
-    if answers.keys() != {Cell.of(result) for result in record["results"] if result["status"] == "ok"}:
-        raise Error(f"The predictions in {folder} are not those of its run.json.", "Copy the whole folder again.")
-    return Run(record, answers, roles, folder)
+    run = Run(record, answers, roles, folder)
+    for name, fits in (("predictions.parquet", _has_own_predictions), ("folds.parquet", _has_own_folds)):
+        if not fits(run):
+            raise Error(f"The {name} in {folder} is not that of its run.json.", "Copy the whole folder again.")
+    return run
+
+
+def _has_own_predictions(run: Run) -> bool:
+    counted = {
+        cell: np.bincount(2 * (each.label == 1) + (each.prediction == 1), minlength=4).tolist()
+        for cell, each in run.predictions.items()
+    }
+    recorded = {
+        Cell.of(result): [(result["confusion"] or {}).get(key) for key in ("tn", "fp", "fn", "tp")]
+        for result in run.record["results"]
+        if result["status"] == "ok"
+    }
+    return counted == recorded
+
+
+def _has_own_folds(run: Run) -> bool:
+    for protocol in run.record["protocols"]:
+        pair = protocol["dataset"], protocol["trained_on"]
+        rows, folds = (
+            run.roles[(run.roles["dataset"] == pair[0]) & (run.roles["trained_on"] == pair[1])],
+            run.folds(*pair),
+        )
+        letters = np.frombuffer("".join(rows["roles"].tolist()).encode(), np.uint8)
+        if len(letters) != len(rows) * len(folds):
+            return False
+        letters, ids = letters.reshape(len(rows), len(folds)), rows["id"].to_numpy(object)
+        answers = {cell.train_size: each for cell, each in run.predictions.items() if cell.table[:2] == pair}
+        for fold, column in zip(folds, letters.T, strict=True):
+            if (column == ord(TRAIN)).sum() != sum(fold["train"].values()):
+                return False
+            if (each := answers.get(fold["train_size"])) is not None:
+                tested = each.id[(each.repeat == fold["repeat"]) & (each.fold == fold["fold"])]
+                if not np.array_equal(tested, ids[column == ord(TEST)]):
+                    return False
+    return True

@@ -12,7 +12,7 @@ from hsbench.stats.significance import FEW_GROUPS
 
 REAL_DATA = "hsbench run -d fortuna -d ross -f char-tfidf -f word-tfidf"
 _TONES: dict[str, doc.Tone] = {"best": "best", "tied": "", "worse": "dim", "inconclusive": "warn"}
-_GROUPING = {"author": "authors kept apart", "text": "equal texts kept apart", "none": "random rows"}
+_GROUPING = {"author": "authors kept apart", "text": "copies kept apart", "none": "random rows"}
 _NOT_IN_CSV = ("metrics", "confusion", "fold_scores", "tuned", "notes")
 
 
@@ -103,7 +103,7 @@ def _ranking(record: Record, protocol: Record, results: Sequence[Record], told: 
         rows.append(
             ["", Text("majority class", "dim"), "", doc.number(protocol["majority"], tone="dim"), "", "", "", ""]
         )
-    authors = f", {doc.counted(dataset['groups'], 'author')}" if dataset["resampled_by"] == "author" else ""
+    authors = f", {doc.counted(dataset['authors'], 'author')}" if dataset["authors"] else ""
     size = f"{doc.counted(dataset['rows'], 'post')}, {dataset['positives']:,} hateful{authors}"
     return Table(
         f"{title_of(record, protocol)}: {size}",
@@ -148,8 +148,13 @@ def _warnings(record: Record, protocol: Record, results: Sequence[Record]) -> It
     if few := dataset["authors_of_most_hate"]:
         name = (dataset["source"] or {}).get("name", "FILE")
         yield f"{doc.counted(few, 'author')} wrote most of the hate: see `hsbench audit {name}`."
-    if by_author and protocol["grouped_by"] != "author" and protocol["split"] != "transfer":
+    shared = protocol["shared"]
+    if shared is None and by_author and protocol["grouped_by"] != "author" and protocol["split"] != "transfer":
         yield "An author may be on both sides of this split, which can inflate every score."
+    elif shared and (protocol["grouped_by"] == "none" or shared["author"]):
+        authors = f", and {shared['author']:,} have an author who is in training" if by_author else ""
+        harm = " That can inflate every score." if shared["text"] or shared["author"] else ""
+        yield f"{shared['text']:,} of {shared['tested']:,} test posts repeat a training post{authors}.{harm}"
     first = record["options"]["baseline"] or record["options"]["features"][0]
     if (used := next((result["baseline"] for result in results if result["baseline"]), None)) not in (first, None):
         yield f"The baseline here is {used}, since {first} did not run."

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 import hsbench
 from hsbench import bigrams, embeddings, text
+from hsbench.copies import find_copies
 from hsbench.embeddings import Batch, Donors, Embedding, Settings
 from hsbench.embeddings.pooling import STATISTICS
 
@@ -62,14 +63,15 @@ def _pretrained(
     ctx: hsbench.Context, posts: pd.DataFrame, path: Path, settings: Settings, on_gensim: bool
 ) -> Embedding:
     source = hsbench.Source.of(path)
-    evaluated = set(text.clean(posts["text"], "tweet", ctx.language)) - {""}
+    evaluated = sorted(set(text.clean(posts["text"], "tweet", ctx.language)))
 
     def make() -> Embedding:
         left_out = 0
 
         def unseen(table: pd.DataFrame) -> pd.DataFrame:
             nonlocal left_out
-            seen = np.array([post in evaluated for post in text.clean(table["text"], "tweet", ctx.language)], bool)
+            both = evaluated + text.clean(table["text"], "tweet", ctx.language)
+            seen = find_copies(both).of(np.arange(len(evaluated)), np.arange(len(evaluated), len(both)))
             left_out += int(seen.sum())
             return table[~seen]
 
@@ -81,7 +83,7 @@ def _pretrained(
             raise hsbench.Error(error.cause + why, error.hint) from None
         return replace(model, left_out=left_out)
 
-    key = source.digest(), asdict(settings), on_gensim, sorted(evaluated)
+    key = source.digest(), asdict(settings), on_gensim, evaluated
     model = ctx.cached(key, make, Embedding.save, Embedding.load)
     ctx.note(f"{model.left_out:,} posts of the corpus are in the evaluated data, and were left out of its training.")
     return model

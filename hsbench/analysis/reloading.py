@@ -1,0 +1,127 @@
+"""Getting back the posts that a saved run was made on."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hsbench.data import files, loading, tweets
+from hsbench.data.columns import KNOWN
+from hsbench.data.posts import Posts
+from hsbench.data.sources import Source
+from hsbench.errors import Error
+from hsbench.monitor import Monitor
+from hsbench.registry import Registry
+from hsbench.storage.runs import Run
+
+_HINT = "Give the data that the run was made on with -d, and the same options."
+
+
+@dataclass
+class Reloader:
+    """Reads a run's datasets from where it read them, or from among those `given` in their place."""
+
+    run: Run
+    given: Sequence[Any]
+    plugins: Sequence[Path]
+    monitor: Monitor
+    _loaded: dict[str, Posts] = field(default_factory=dict)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry.with_files(self.plugins)
+
+    def posts(self, name: str) -> Posts:
+        if name not in self._loaded:
+            saved, options = self.run.dataset(name), self.run.record["options"]
+            posts = replace(self._find(saved), own_ids=saved["own_ids"])
+            self._loaded[name] = posts.capped(options["max_per_author"], options["seed"])
+        return self._loaded[name]
+
+    def own_ids(self, name: str, saved_ids: Any) -> pd.Series:
+        """The user's ids of posts that the run may know by their rows alone."""
+        saved_ids = pd.Series(saved_ids, dtype="str")
+        if self.run.dataset(name)["own_ids"]:
+            return saved_ids
+        posts = self.posts(name)
+        return saved_ids.map(posts.table["id"].set_axis(posts.saved_ids))
+
+    def own_ids_or_rows(self, name: str, saved_ids: pd.Series) -> pd.Series:
+        """`own_ids` where the data is at hand, which it need not be for whoever was sent the run."""
+        try:
+            return self.own_ids(name, saved_ids)
+        except Error as error:
+            if self.given:
+                raise
+            self.monitor.notice(f"{error.cause} So its posts are row-1, row-2 and so on; -d DATA gives their own ids.")
+            return saved_ids
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that the run, or this reloading of it, reads."""
+        sources = [loading.request(spec, self.registry).source for spec in self.given]
+        return [*_paths([self.run.record, sources]), *self.plugins]
+
+    def _find(self, saved: Mapping[str, Any]) -> Posts:
+        name = saved["name"]
+        problem = Error(f"{name} was a DataFrame, which a saved run does not hold.", _HINT)
+        for spec in [*self.given, *filter(None, [saved["source"]])]:
+            try:
+                for asked in _readings(loading.request(spec, self.registry), saved):
+                    posts = loading.load(asked, self.monitor, saved["settled"])
+                    if posts.hash == saved["hash"] or (
+                        not saved["settled"] and self._is_read_anew(posts, asked, saved)
+                    ):
+                        return posts
+                    problem = Error(f"{name} has changed since this run: its hash differs.", _HINT)
+            except Error as error:
+                if spec is not saved["source"] and saved["settled"]:
+                    raise
+                if "hash differs" not in problem.cause:
+                    problem = Error(f"{name} cannot be reloaded. {error.cause}", _HINT)
+        raise problem
+
+    def _is_read_anew(self, posts: Posts, asked: loading.Request, saved: Mapping[str, Any]) -> bool:
+        """Whether a hash of format 1 differs only since more is now read from such a file.
+
+        The run holds nothing else to tell by than its ids and labels, so this is asked only where it can be the cause.
+        """
+        if isinstance(asked.origin, Path):
+            could_be = files.is_json(asked.origin) or tweets.is_twarc_csv(posts.table)
+        else:
+            could_be = bool(saved["source"] and "name" in saved["source"])
+        options = self.run.record["options"]
+        labels = posts.capped(options["max_per_author"], options["seed"]).table.set_index("id")["label"]
+        tested = [answers for cell, answers in self.run.predictions.items() if cell.dataset == saved["name"]]
+        same = (len(labels), labels.sum()) == (saved["rows"], saved["positives"])
+        same = same and all((labels.reindex(answers.id).to_numpy() == answers.label).all() for answers in tested)
+        if could_be and same:
+            self.monitor.notice(f"{saved['name']} is now read more fully than for this run. Its ids and labels agree.")
+        return could_be and same
+
+
+def _readings(asked: loading.Request, saved: Mapping[str, Any]) -> Iterator[loading.Request]:
+    """The ways to read a dataset as the run did. Format 1 guessed columns otherwise, but noted those that it took."""
+    note = next((note for note in saved["notes"] if note.startswith("Columns: ")), None)
+    if saved["settled"] or note is None or not isinstance(asked.origin, Path):
+        yield asked
+        return
+    taken = re.split(rf", (?=(?:{'|'.join(KNOWN)})(?:=|, |$))", note.removeprefix("Columns: ").removesuffix("."))
+    named = {column: theirs or column for column, _, theirs in (each.partition("=") for each in taken)}
+    params = {**dict.fromkeys(KNOWN, ""), **named, **asked.params}
+    yield replace(asked, params=params)
+    # It also took some headers for a post.
+    yield replace(asked, params={"header": False, **params})
+
+
+def _paths(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+        yield Source.of(value).path
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _paths(item)

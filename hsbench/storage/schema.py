@@ -1,0 +1,182 @@
+"""What run.json must hold, and the migration of its earlier format."""
+
+from typing import Any, Literal, TypedDict
+
+import msgspec
+
+from hsbench.options import Metric
+
+FORMAT = 2
+Counts = dict[str, int]
+Number = float | None
+
+
+class _Options(TypedDict):
+    datasets: list[str]
+    features: list[str]
+    models: list[str]
+    split: str
+    folds: int
+    test_size: float
+    group_by: str
+    max_per_author: int | None
+    test_on: list[str]
+    train_sizes: list[float]
+    repeats: int
+    tune: bool
+    space: list[str]
+    metric: Metric
+    baseline: str | None
+    resamples: int
+    seed: int
+
+
+class _Component(TypedDict):
+    name: str
+    params: dict[str, Any]
+
+
+class _Components(TypedDict):
+    features: dict[str, list[_Component]]
+    models: dict[str, list[_Component]]
+
+
+class _Classes(TypedDict):
+    hate: int
+    other: int
+
+
+class _Fold(TypedDict):
+    trained_on: str
+    train_size: float
+    repeat: int
+    fold: int
+    train: _Classes
+    test: _Classes
+    left_out: dict[str, Counts]
+
+
+class _Dataset(TypedDict):
+    name: str
+    language: str
+    rows: int
+    positives: int
+    authors: int | None
+    groups: int
+    effective_groups: float
+    grouped_by: str
+    resampled_by: str
+    majority: Number
+    dropped: dict[str, Counts]
+    folds: list[_Fold]
+    authors_of_most_hate: int | None
+    synthetic: bool
+    test_only: bool
+    inferred: list[str]
+    notes: list[str]
+    licence: str
+    citation: str
+    source: dict[str, Any] | None
+    hash: str
+    own_ids: bool
+    settled: bool
+
+
+class _Shared(TypedDict):
+    tested: int
+    text: int
+    author: int
+
+
+class _Protocol(TypedDict):
+    dataset: str
+    trained_on: str
+    split: Literal["cv", "holdout", "official", "transfer"]
+    grouped_by: Literal["author", "text", "none"]
+    folds: int
+    tested: _Classes
+    effective_groups: float
+    majority: Number
+    shared: _Shared | None
+    hash: str
+
+
+class _Confusion(TypedDict):
+    tn: int
+    fp: int
+    fn: int
+    tp: int
+
+
+class _Result(TypedDict):
+    dataset: str
+    features: str
+    model: str
+    trained_on: str
+    train_size: float
+    status: Literal["ok", "skipped", "failed"]
+    reason: str | None
+    seconds: float
+    tuned: list[dict[str, Any]] | None
+    notes: list[str]
+    score: Number
+    ci: tuple[Number, Number] | None
+    metrics: dict[str, Number] | None
+    confusion: _Confusion | None
+    fold_scores: list[Number] | None
+    baseline: str | None
+    delta: Number
+    delta_ci: tuple[Number, Number] | None
+    p_bootstrap: Number
+    p_permutation: Number
+    p_value: Number
+    p_adjusted: Number
+    standing: Literal["best", "tied", "worse", "inconclusive"] | None
+
+
+class _Record(TypedDict):
+    format: int
+    options: _Options
+    versions: dict[str, str | None]
+    origins: dict[str, str]
+    components: _Components
+    datasets: list[_Dataset]
+    protocols: list[_Protocol]
+    results: list[_Result]
+
+
+def checked(record: Any) -> dict[str, Any]:
+    """The content of a run.json in the present format. Raises ValueError with what is amiss."""
+    if isinstance(record, dict) and record.get("format") == 1:
+        record = _from_format_1(record)
+    msgspec.convert(record, _Record)
+    datasets = {dataset["name"] for dataset in record["datasets"]}
+    protocols = {(each["dataset"], each["trained_on"]) for each in record["protocols"]}
+    sizes, options = set(), record["options"]
+    for result in record["results"]:
+        sizes.add(result["train_size"])
+        pair = result["dataset"], result["trained_on"]
+        known = (
+            result["features"] in record["components"]["features"] and result["model"] in record["components"]["models"]
+        )
+        if not (known and pair in protocols and datasets.issuperset(pair)):
+            raise ValueError(f"it lacks the dataset, protocol or components of {result['features']} on {pair[0]}")
+    if not (sizes and sizes <= set(options["train_sizes"]) and options["features"] and options["models"]):
+        raise ValueError("its results are not those of its options")
+    return record
+
+
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    """Its posts were scored as they were read, under their own ids, and nothing counted what a split shared."""
+    parts = msgspec.convert(record, _Format1)
+    for dataset in parts["datasets"]:
+        authors = dataset.get("groups") if dataset.get("resampled_by") == "author" else None
+        dataset |= {"authors": authors, "own_ids": True, "settled": False}
+    for protocol in parts["protocols"]:
+        protocol["shared"] = None
+    return {**record, **parts, "format": FORMAT}
+
+
+class _Format1(TypedDict):
+    datasets: list[dict[str, Any]]
+    protocols: list[dict[str, Any]]
