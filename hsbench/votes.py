@@ -13,6 +13,7 @@ _SPELLINGS = {"y": "yes", "n": "no", "u": "unsure", "?": "unsure", "not sure": "
 _SPELLINGS |= {"1": "yes", "0": "no", "true": "yes", "false": "no"}
 _NAMED = re.compile(r"(?:vote|rater|rating|annotator|judge|coder|worker|label(?=.?\d))(?![a-z]{2})", re.IGNORECASE)
 _ABOUT_A_VOTE = re.compile(r"(?:id|name|count|total|comment|note|time|date|confidence)s?$", re.IGNORECASE)
+_OUTCOME = re.compile(r"final|majorit|gold|consensus|verdict|decision|adjudic|result|agree", re.IGNORECASE)
 _NO_VOTE = ["", "na", "n/a", "nan", "null", "-"]
 
 
@@ -46,6 +47,7 @@ def is_named_so(heading: str) -> bool:
 
 
 def _columns(tidy: pd.DataFrame, source: str, all_raters: bool) -> list[str]:
+    tidy = tidy[[name for name in tidy if not _OUTCOME.search(name)]]
     named = list(filter(is_named_so, tidy))
     worded = [*ANSWERS, "y", "n", "u", "not sure"]
     alike = [name for name in tidy if name not in (*named, "label") and tidy[name].dropna().isin(worded).mean() > 0.5]

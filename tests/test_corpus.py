@@ -203,12 +203,19 @@ def test_a_sheet_that_was_passed_on_counts_each_rater_once(vote, order):
     assert list(pd.read_csv("gold.csv").filter(like="vote")) == ["vote1", "vote2", "vote3"]
 
 
+def test_a_column_of_verdicts_is_not_a_rater(vote):
+    pd.read_csv("sheet.csv").assign(final="Yes", vote_majority="Yes").to_csv("more.csv", index=False)
+    assert vote("more.csv").json["kappa"] == pytest.approx(-0.11, abs=0.005)
+
+
 def test_what_may_be_one_rater_twice_is_refused(vote):
     sheet = pd.read_csv("sheet.csv")
     sheet.assign(vote1=["No", *sheet["vote1"][1:]]).to_csv("corrected.csv", index=False)
     sheet.rename(columns={"vote1": "vote_a", "vote2": "vote_b", "vote3": "vote_c"}).to_csv("renamed.csv", index=False)
     pd.read_csv("after_rater1.csv").to_excel("saved again.xlsx", index=False)
-    for other in ("corrected.csv", "renamed.csv", "saved again.xlsx"):
+    pd.read_csv("after_rater1.csv")[::-1].to_csv("sorted.csv", index=False)
+    pd.read_csv("corrected.csv").iloc[:, :3].to_csv("after_rater1 (2).csv", index=False)
+    for other in ("corrected.csv", "renamed.csv", "saved again.xlsx", "sorted.csv", "after_rater1 (2).csv"):
         done = vote("after_rater1.csv", other)
         assert (done.code, "may be one rater twice" in done.err) == (2, True)
 

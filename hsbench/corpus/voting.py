@@ -1,6 +1,7 @@
 """Raters' sheets back in: their agreement, and a file that `racism-gold` loads."""
 
 import filecmp
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from hsbench import votes
 from hsbench.corpus.sampling import key_of
 from hsbench.corpus.streams import writer
 from hsbench.data import columns
+from hsbench.data.files import stem_of
 from hsbench.data.recognising import recognise
 from hsbench.data.sources import Source
 from hsbench.errors import Error
@@ -78,7 +80,7 @@ def _raters(sheets: Mapping[Path, pd.DataFrame], items: pd.Index) -> pd.DataFram
     for path, sheet in sheets.items():
         earlier = list(enumerate(raters))
         for _, column in sheet.items():
-            same = [place for place, rater in earlier if _is_same_rater(sheets, rater, (path, column))]
+            same = [place for place, rater in earlier if _is_same_rater(sheets, items, rater, (path, column))]
             if same:
                 raters[same[0]] = path, column.combine_first(raters[same[0]][1])
             else:
@@ -86,19 +88,25 @@ def _raters(sheets: Mapping[Path, pd.DataFrame], items: pd.Index) -> pd.DataFram
     return pd.DataFrame({place: column.reindex(items) for place, (_, column) in enumerate(raters)}, items)
 
 
-def _is_same_rater(sheets: Mapping[Path, pd.DataFrame], *two: tuple[Path, pd.Series]) -> bool:
+def _is_same_rater(sheets: Mapping[Path, pd.DataFrame], items: pd.Index, *two: tuple[Path, pd.Series]) -> bool:
     (first, one), (second, other) = two
     both = one.dropna().index.intersection(other.dropna().index)
-    agree = bool((one[both] == other[both]).all())
-    is_named_alike = columns.plain(str(one.name)) == columns.plain(str(other.name))
+    alike = (one[both] == other[both]).mean()
+    agree, is_named_alike = not alike < 1, columns.plain(str(one.name)) == columns.plain(str(other.name))
     # In a sheet with several raters, a heading stands for a person. In copies for one rater each, it does not.
     if len(sheets[first].columns) + len(sheets[second].columns) > 2:
         if is_named_alike and agree:
             return True
         is_doubtful = is_named_alike or (agree and len(both) >= _TELLING)
     else:
-        is_copy = is_named_alike and agree and one.index.equals(other.index)
-        is_doubtful = is_copy and (len(both) >= _TELLING or filecmp.cmp(first, second, shallow=False))
+        # Copies that were each shuffled were handed to different people.
+        is_one_order = any(
+            each.index.equals(order) for each, order in ((one, other.index), (one, items), (other, items))
+        )
+        is_copy = agree and is_one_order and (len(both) >= _TELLING or filecmp.cmp(first, second, shallow=False))
+        shorter, longer = sorted((stem_of(first), stem_of(second)), key=len)
+        is_version = alike >= 0.9 and bool(re.fullmatch(re.escape(shorter) + r"(?:[ _.(-].*)?", longer))
+        is_doubtful = is_named_alike and (is_copy or (is_version and first.parent == second.parent))
     if is_doubtful and len(both):
         how = "agree on every post" if agree else "differ on some posts"
         raise Error(
