@@ -16,9 +16,11 @@ from hsbench.tokens import Tokens, offsets
 # A word is shared if both posts have it beside the same neighbour, or at the same end.
 SHARE = 0.85
 FEWEST_WORDS = 7
-# So many words inside a longer post are a copy with no mark of a cut, if they open it or are most of it.
+# With no mark of a cut, a post is a copy if it is most of a longer one: all of it and so many words, or nearly all of
+# it and so many. The latter may also just open the longer one.
+WHOLE_WORDS = 6
 QUOTED_WORDS = 10
-_MOST = 0.75
+_MOST = 0.7
 # Of a post's words, those that it must share with the longest post of its group.
 _RESEMBLES = 0.7
 _FEW_TEXTS = 20
@@ -27,6 +29,11 @@ _RUNS = 6
 _NEIGHBOURS = 3
 _FEW_COMPARISONS = 300_000
 _WORDS_AT_ONCE = 1 << 21
+# What exports and anonymisers leave: tags, short links, emoji as names, escapes or mojibake, and stand-ins.
+_DEBRIS = (
+    r"</?[a-z]+(?: [^<>]*)?/?>|\b[a-z0-9]+\.[a-z]{2,3}/[!-~]+|:[a-z_]+:|\\x[0-9a-f]{2}|\\n|ðÿ\S*(?: \pM\S*)*"
+    r"|\b(?:user|url|via|lbr)\b"
+)
 _CUT_ADDRESS = re.compile(r" h(?:t|tt|ttps?:?/?)? ?\.\.\.$")
 
 
@@ -53,7 +60,9 @@ class Copies:
 def find_copies(cleaned: Sequence[str], numbered: bool = False) -> Copies:
     """The copies among posts as `clean=tweet` leaves them in any language. An empty post is a copy of none."""
     folded = [_CUT_ADDRESS.sub("", post) if post.endswith("...") else post for post in map(text.fold, cleaned)]
-    spaced = _without(_without(pa.array(folded, pa.large_string()), "['’`]", ""), r"[^\pL\pM\pN]+|\x{fe0f}", " ")
+    bare = pc.utf8_normalize(_without(pa.array(folded, pa.large_string()), _DEBRIS, " "), "NFD")
+    spaced = _without(_without(bare, r"['’`\x{300}-\x{36f}]", ""), r"[^\pL\pM\pN]+|\x{fe0f}", " ")
+    spaced = pc.utf8_normalize(spaced, "NFC")
     letters = (spaced if numbered else _without(spaced, " ", "")).to_pylist()
     names = [own or post or row for row, (own, post) in enumerate(zip(letters, folded, strict=True))]
     texts = pd.factorize(np.array(names, object))[0]
@@ -103,11 +112,16 @@ def _links(posts: _Pairs, is_cut: np.ndarray) -> Iterator[np.ndarray]:
     batches = np.cumsum(lengths[pairs].sum(axis=1)) // _WORDS_AT_ONCE
     for batch in np.split(pairs, np.flatnonzero(np.diff(batches)) + 1):
         shared = posts.shared(*batch.T)
-        inside = shared >= np.maximum(SHARE * lengths[batch[:, 0]], FEWEST_WORDS)
+        inside = _is_inside(shared, lengths[batch[:, 0]])
         (shorter, longer), shared = batch[inside].T, shared[inside]
         share = posts.shared(longer, shorter) / lengths[longer]
-        quoted = (shared >= QUOTED_WORDS) & ((share >= _MOST) | (posts.opening[shorter] == posts.opening[longer]))
-        yield batch[inside][(share >= SHARE) | is_cut[shorter] | quoted]
+        is_most = (share >= _MOST) & ((shared == lengths[shorter]) | (shared >= QUOTED_WORDS))
+        opens = (shared >= QUOTED_WORDS) & (posts.opening[shorter] == posts.opening[longer])
+        yield batch[inside][(share >= SHARE) | (is_cut[shorter] & (shared >= FEWEST_WORDS)) | is_most | opens]
+
+
+def _is_inside(shared: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    return shared >= np.maximum(SHARE * lengths, np.clip(lengths, WHOLE_WORDS, FEWEST_WORDS))
 
 
 def _candidates(posts: _Pairs) -> np.ndarray:
@@ -116,13 +130,13 @@ def _candidates(posts: _Pairs) -> np.ndarray:
     # Most posts have too many pairs that no other has.
     frequency = np.bincount(posts.held.to_numpy(np.int64) % posts.width)
     repeated = _covered(frequency[posts.pairs.ids] > 1, posts.pairs.starts)
-    could_be_inside = repeated >= np.maximum(SHARE * lengths, FEWEST_WORDS)
+    could_be_inside = _is_inside(repeated, lengths)
 
     every = np.arange(len(lengths))
     post, key = map(np.concatenate, zip((every, posts.opening), _all_but_a_word(posts), _rare_runs(posts), strict=True))
-    key = pd.factorize(key)[0]
+    post, key = post[key != 0], pd.factorize(key[key != 0])[0]
     useful = (
-        (lengths[post] >= FEWEST_WORDS)
+        (lengths[post] >= WHOLE_WORDS)
         & (np.bincount(key)[key] > 1)
         & (np.bincount(key, could_be_inside[post])[key] > 0)
     )
@@ -157,7 +171,7 @@ def _rare_runs(posts: _Pairs) -> tuple[np.ndarray, np.ndarray]:
     # Equally rare runs come in one arbitrary order, so that two copies pick the same ones.
     order = np.lexsort((pd.util.hash_array(run), frequency, post))
     rarest = order[np.arange(len(post)) - np.searchsorted(post, post) < _RUNS]
-    return post[rarest], run[rarest]
+    return post[rarest], run[rarest] + 1
 
 
 def _owners(tokens: Tokens) -> np.ndarray:

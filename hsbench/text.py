@@ -20,15 +20,16 @@ UNSPACED = (
     "\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 )
 _LATIN = "0-9A-Za-z_\u00c0-\u024f\u1e00-\u1eff"
-_ADDRESS = f"[!-~{_LATIN}]"
+# Another spaced script goes on an address only where a part of it starts.
+_ADDRESS = rf"[!-~{_LATIN}]*(?:(?<=[/=_])[^\W{_LATIN}{UNSPACED}\uac00-\ud7af]+[!-~{_LATIN}]*)*"
 # A name ends where its script does. In an unspaced script, only a colon or an early space shows where that is.
 _MENTION = (
-    rf"@(?<![{_LATIN}]@)(?:[{_LATIN}]+|[^\W{UNSPACED}]+"
+    rf"@(?<![{_LATIN}]@)(?:[{_LATIN}]+(?:@[a-z0-9.-]+)?|[^\W{UNSPACED}]+"
     rf"|[\w{UNSPACED}]{{1,20}}(?=:(?!//))|[{UNSPACED}]{{1,4}}(?=\s)|(?=[{UNSPACED}]))"
 )
 # Every branch starts with a literal, which lets `re` skip ahead: this pattern is the cost of loading a dataset.
 _TWITTER = re.compile(
-    rf"https?://{_ADDRESS}*|www\.(?<![{_LATIN}]www\.){_ADDRESS}+|pic\.twitter\.com/{_ADDRESS}*"
+    rf"https?://{_ADDRESS}|www\.(?<![{_LATIN}]www\.)(?=[!-~]){_ADDRESS}|pic\.twitter\.com/{_ADDRESS}"
     rf"|rt(?<![\w*'’]rt)(?:\s*{_MENTION}:?|(?![\w*'’]))|{_MENTION}|#"
 )
 _ENTITY = re.compile(r"&#?\w+;")

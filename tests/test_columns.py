@@ -30,6 +30,9 @@ AUTHORS = {
         heading: {heading: NAMES}
         for heading in ("PostedBy", "commenter_name", "author.hash", "Usuário", "用户ID", "name")
     },
+    "addresses of profiles": {"user": NAMES.where(half, "\u200ehttps://x.com/" + NAMES + "/")},
+    "addresses of posts": {"url": "https://twitter.com/" + NAMES + "/status/" + pd.Series(range(200)).astype(str)},
+    "a moderator": {"poster": NAMES, "reported_by_user": np.arange(200) % 17, "user_agent": np.arange(200) % 13},
     "an unknown word": {"forum_user_ref": NAMES},
     "a leading @": {"user": NAMES.where(half, "@" + NAMES.str.upper())},
     "a mostly empty id": {"user_id": pd.Series(TRUTH + 900).where(np.arange(200) < 9), "screen_name": NAMES},
@@ -52,7 +55,9 @@ def test_the_author_is_found_by_heading_and_content(form):
     assert load("a.csv").groups.tolist() == load(table(**AUTHORS[form])).groups.tolist() == TRUTH.tolist()
 
 
-@pytest.mark.parametrize("nobody", ["[deleted]", "Anonymous", "-1", "<unknown>", "Deleted User", "@"])
+@pytest.mark.parametrize(
+    "nobody", ["[deleted]", "Anonymous", "-1", "<unknown>", "Deleted User", "@", "[gelöscht]", "-999", "Facebook User"]
+)
 def test_a_placeholder_is_no_author(nobody):
     posts = load(table(user=NAMES.where(TRUTH >= 10, nobody)))
     assert (posts.table["author"].nunique(), posts.groups.max() + 1) == (30, 80)
@@ -118,6 +123,11 @@ IDS, TEXTS, LABELS = [str(10**17 + 7 * n) for n in range(200)], invented(200, 9)
         ({"comment": ["fine", "slur used"] * 100, "Beitrag": TEXTS, "label": LABELS}, "comment, Beitrag"),
         ({"text": TEXTS, "label": LABELS, "is_hate": np.roll(LABELS, 1)}, "could be the label: label, is_hate"),
         ({"text": TEXTS, "label_id": LABELS, "label_name": ["abusive", "fine"] * 100}, "label_id, label_name"),
+        ({"text": TEXTS, "label": LABELS, "label_text": ["hate", "fine"] * 100}, "label, label_text"),
+        ({"text": TEXTS, "spam_label": LABELS, "verdict": LABELS}, "no label column"),
+        ({"text": [f"texts/{n}.txt" for n in IDS], "label": LABELS}, "column text holds ids"),
+        ({"post": [f"t3_{n:x}" for n in range(200)], "label": LABELS}, "column post holds ids"),
+        ({"content": ["photo", "shared link"] * 100, "label": LABELS}, "column content holds ids"),
         ({"text": TEXTS, "Urteil": ["hate", "none"] * 100}, "no label column.*label=Urteil"),
         ({"text": TEXTS, "category": ["sport", "news"] * 100}, "column category .*positive=LABEL"),
     ],

@@ -143,6 +143,10 @@ FORMS = {
     "twitter v1.1 searches": lambda t: lines("a.jsonl", [searched(t[:50]), searched(t[50:]), searched(t[:0])]),
     "x, with its new names": lambda t: lines("a.jsonl", [renamed_by_x(v2_page(t[:50])), renamed_by_x(v2_page(t[50:]))]),
     "a v2 lookup": lambda t: write("a.json", json.dumps({"data": t.to_dict("records"), **LOST}, indent=1)),
+    "indented pages": lambda t: write(
+        "a.json", "\n".join(json.dumps(v2_page(each), indent=1) for each in (t[:9], t[9:]))
+    ),
+    "flattened long posts": lambda t: write("a.csv", csv_of(t.assign(**{"note_post.text": t["text"], "text": "cut…"}))),
     "v2 lookups": lambda t: lines("a.jsonl", [v2_page(t[:50]) | LOST, LOST, v2_page(t[50:])]),
     "twitter v2": lambda t: lines("a.jsonl", [v2_page(t[:50]), v2_page(t[50:])]),
 }

@@ -24,12 +24,13 @@ _HEADING = re.compile(rf"(?P<before>.*?) ?(?:{_PERSON})(?: ?(?:{_NAMING}))*(?P<a
 _OWN = re.compile(rf"(?: ?(?:{_NAMING}|post|tweet|comment|message|twitter|x|reddit|forum|from|source))*")
 _SOMEONE_ELSE = (
     r"reply|replied|replying|to|mention\w*|retweet\w*|rt|quote\w*|target\w*|parent|thread|submission|link|video|"
-    r"page|article|root|original|annotat\w*|rater|coder|worker|judge|moderator|reviewer|label\w*|victim|recipient"
+    r"page|article|root|original|annotat\w*|rater|coder|worker|judge|moderator|reviewer|label\w*|victim|recipient|"
+    r"by|editor|edited|reporter|reported|flagged"
 )
 _TRAIT = re.compile(
     r"\b(?:is|has|n|count|total|length|lang\w*|country|city|location|zone|timezone|offset|age|gender|sex|type|role|"
     r"status|flair|score|karma|followers?|friends?|following|likes?|retweets|replies|verified|created|date|time|year|"
-    r"month|day|colou?r|image|description|bio|metrics|url)\b"
+    r"month|day|colou?r|image|description|bio|metrics|agent)\b"
 )
 _ANOTHER = re.compile(rf"\b(?:{_SOMEONE_ELSE})\b|{_TRAIT.pattern}")
 _DISPLAY = re.compile(r"(?:author|user) (?:display |full )?name|(?:display|full) ?name|name")
@@ -37,6 +38,11 @@ _HANDLE = re.compile(r".*(?:screen ?name|username|handle)")
 _NOBODY = UNKNOWN | {"deleted", "removed", "anonymous", "anon", "guest", "suspended", "redacted", "hidden", "missing"}
 _NOBODY |= {"undefined", "nil", "-1", "--", "anônimo", "anonimo", "anónimo", "anonym", "anonyme", "anonim", "匿名"}
 _AROUND_NOBODY = re.compile(r"[\[\]<>()]|[ _-]*(?:user|account|author|用户)[ _-]*")
+_NO_NAME = re.compile(r"\[\D*\]|-9+|not (?:available|found)|(?:(?:facebook|instagram|twitter|linkedin|youtube) )?user")
+_PROFILE = re.compile(
+    r"(?:https?://)?(?:www\.|mobile\.|old\.)?(?:(?:twitter|x|t)\.(?:com|me)/@?|reddit\.com/u(?:ser)?/|[\w.-]+\.\w+/@)([\w.-]+)"
+)
+_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _ROUNDED = r"\d(?:[.,]\d{1,6}0*)?e\+\d\d|[1-9]\d{5}0{11,}"
 _MEASURE = re.compile(r"-?\d+[.,]\d*[1-9]\d*|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b.*|[\[{][\"'{\]].*")
 _FEWEST = 10
@@ -54,14 +60,19 @@ def names_in(column: pd.Series) -> pd.Series:
 
 
 def _name(cell: str) -> str:
-    name = text.fold(cell).strip().removeprefix("'").lstrip("@").removeprefix("/").removeprefix("u/")
+    name = text.fold(cell) if cell.isascii() else _INVISIBLE.sub("", text.fold(cell))
+    name = name.strip().removeprefix("'").lstrip("@").removeprefix("/").removeprefix("u/")
+    if profile := _PROFILE.match(name):
+        name = "" if profile[1] == "i" else profile[1]
     name = name.removesuffix(".0") if name.removesuffix(".0").lstrip("-").isdecimal() else name
     bare = _AROUND_NOBODY.sub("", name)
-    return "" if name in _NOBODY or (bare in _NOBODY and len(bare) > 3) else name
+    return "" if name in _NOBODY or (bare in _NOBODY and len(bare) > 3) or _NO_NAME.fullmatch(name) else name
 
 
 def repeats_as_authors(column: pd.Series) -> bool:
     """Whether a column has many short values, some of them on several rows."""
+    if column.nunique() > 0.9 * column.count() and pd.api.types.is_numeric_dtype(column):
+        return False
     values = sample_of(column)[0]
     if not values or sum(bool(_MEASURE.fullmatch(each)) or len(each.split()) > 4 for each in values) > 0.2 * len(
         values
@@ -87,11 +98,11 @@ def columns_of(table: pd.DataFrame, among: Sequence[str]) -> list[str]:
     for name in (name for name in among if name not in shown):
         heading = heading_words(name)
         match = _HEADING.fullmatch(heading)
-        if _ANOTHER.search(f"{match['before']} {match['after']}" if match else heading):
+        if heading != "by" and _ANOTHER.search(f"{match['before']} {match['after']}" if match else heading):
             continue
         if match and not match["after"] and (_OWN.fullmatch(match["before"]) or repeats_as_authors(table[name])):
             sure.append(name)
-        elif match or _DISPLAY.fullmatch(heading) or heading in ("from", "by"):
+        elif match or _DISPLAY.fullmatch(heading) or heading in ("from", "by") or _links_to_posts(heading, table, name):
             likely.append(name)
     names = {name: names_in(table[name]) for name in sure}
     names = {name: each for name, each in names.items() if _could_be_names(plain(name), each)}
@@ -105,6 +116,12 @@ def columns_of(table: pd.DataFrame, among: Sequence[str]) -> list[str]:
     return sorted(
         kept, key=lambda name: (name in names and 2 * names[name].count() < len(table), usual.index(plain(name)))
     )
+
+
+def _links_to_posts(heading: str, table: pd.DataFrame, name: str) -> bool:
+    """Whether a column holds each post's own address, which holds its author's name."""
+    values = sample_of(table[name])[0] if re.search(r"\b(?:url|permalink|id)$", heading) else []
+    return 2 * sum(bool(_PROFILE.match(value)) for value in values) > len(values)
 
 
 def _could_be_names(heading: str, names: pd.Series) -> bool:

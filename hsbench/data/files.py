@@ -91,21 +91,19 @@ def read_chunks(
         raise Error(f"{path.name} is empty: it holds no rows.", "Check that this is the file you meant.")
 
 
-class _Unpacked(gzip.GzipFile):
-    def __init__(self, file: IO[bytes], source: str) -> None:
-        super().__init__(fileobj=file)
-        self._packed, self._source, self._size = file, source, 0
-
-    def read1(self, size: int = -1) -> bytes:
-        self._size += len(data := super().read1(size))
-        sizes.check_expansion(self._packed.tell(), self._size, self._source)
-        return data
+def _unpacked(file: IO[bytes], source: str) -> gzip.GzipFile:
+    """Unpacking is far quicker than reading, so a first pass refuses a file that unpacks past the limit at once."""
+    stream, size = gzip.GzipFile(fileobj=file), 0
+    while block := stream.read(1 << 20):
+        sizes.check_expansion(file.tell(), size := size + len(block), source)
+    stream.rewind()
+    return stream
 
 
 def _lines(file: IO[bytes], path: Path, encoding: str) -> Iterator[str]:
     hint = f"Save it as UTF-8, or name its encoding, as in {path.name}:encoding=cp1252 or encoding=utf-16."
-    stream: Any = _Unpacked(file, path.name) if path.suffix.lower() in (".gz", ".gzip") else file
     try:
+        stream: Any = _unpacked(file, path.name) if path.suffix.lower() in (".gz", ".gzip") else file
         # The wrapper must not close the file, whose position is the progress.
         lines = io.TextIOWrapper(stream, encoding=encoding)
         try:

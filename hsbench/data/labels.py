@@ -19,6 +19,7 @@ _NOT_HATE = NO | {"none", "not", "neither", "normal", "label0"}
 _NOT_HATE |= {
     prefix + word for prefix in ("no", "non", "not") for word in ("hate", "hateful", "hatespeech", "hs", "racist")
 }
+_OF_HATE = (_HATE - YES) | {"offensive", "abusive", "toxic"}
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?")
 
 
@@ -66,8 +67,16 @@ def holds(labels: pd.Series, positive: Sequence[str]) -> bool:
     return set(_chosen(values, positive)) <= set(values)
 
 
-def speak_of_hate(labels: pd.Series) -> bool:
-    return any(_meant(value) in (_HATE - YES) | {"offensive", "abusive", "toxic"} for value in labels.dropna().unique())
+def speak_of_hate(cells: Sequence[str]) -> bool:
+    """Whether some cells hold a few values, of which one is a word for hate."""
+    values = set(cells)
+    return len(values) <= 50 and any(_meant(_tidy(value)) in _OF_HATE for value in values)
+
+
+def contradict(names: pd.Series, meant: bytes) -> bool:
+    """Whether most posts that one column calls hate are not hate by another's plain labels."""
+    called = names.isin([value for value in names.dropna().unique() if _meant(value) in _HATE - YES]).to_numpy()
+    return bool(called.any() and (np.frombuffer(meant, np.int8)[called] == 0).mean() > 0.5)
 
 
 def as_plain(labels: pd.Series) -> bytes:

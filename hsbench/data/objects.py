@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain
@@ -13,7 +14,8 @@ from hsbench.data.columns import USUAL_NAMES, plain
 from hsbench.errors import Error
 
 # Numbers stay as they were written, so that long ids keep every digit.
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
+_decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_FILLED = re.compile(r"\S")
 _RARE = 0.05
 _MANY_KEYS = 200
 
@@ -60,14 +62,26 @@ def _items(lines: Iterator[str], source: str) -> Iterator[tuple[int, Any]]:
     try:
         value = _parsed(*first, source)
     except Error:
-        # Not a line on its own, so the start of a document.
-        value = _parsed(first[0], _whole(chain([first[1]], lines), source), source)
+        # Not a line on its own, so the start of a document, or of several that were saved one after another.
+        documents = _documents(first[0], _whole(chain([first[1]], lines), source), source)
+        yield from enumerate(chain.from_iterable(map(tweets.unwrap, documents)), 1)
+        return
     if (second := next(filled, None)) is None:
         yield from enumerate(tweets.unwrap(value), 1)
         return
     for number, line in chain([first, second], filled):
         value = _parsed(number, line, source)
         yield from ((number, item) for item in (value if isinstance(value, list) else [value]))
+
+
+def _documents(line: int, text: str, source: str) -> Iterator[Any]:
+    end = 0
+    while start := _FILLED.search(text, end):
+        try:
+            value, end = _decoder.raw_decode(text, start.start())
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise _invalid(error, line, source) from None
+        yield value
 
 
 def _whole(lines: Iterator[str], source: str) -> str:
@@ -81,8 +95,12 @@ def _whole(lines: Iterator[str], source: str) -> str:
 
 def _parsed(line: int, text: str, source: str) -> Any:
     try:
-        return _decode(text.rstrip())
+        return _decoder.decode(text.rstrip())
     except (json.JSONDecodeError, RecursionError) as error:
-        line += getattr(error, "lineno", 1) - 1
-        cause = f"Line {line} of {source} is not valid JSON: {getattr(error, 'msg', 'nested too deeply')}."
-        raise Error(cause, "Mend or remove that line. The file holds one array, or one object a line.") from None
+        raise _invalid(error, line, source) from None
+
+
+def _invalid(error: Exception, line: int, source: str) -> Error:
+    line += getattr(error, "lineno", 1) - 1
+    cause = f"Line {line} of {source} is not valid JSON: {getattr(error, 'msg', 'nested too deeply')}."
+    return Error(cause, "Mend or remove that line. The file holds one array, or one object a line.")

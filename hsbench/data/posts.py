@@ -83,6 +83,11 @@ class Posts:
         own = pd.Series(tied).where(several)
         return pd.factorize(own.fillna(own.groupby(texts).transform("first")).fillna(-1 - texts))[0]
 
+    @property
+    def is_users_own(self) -> bool:
+        """Whether it is a file or a DataFrame, and not a loader's."""
+        return self.source is None or "file" in self.source
+
     def has(self, column: str) -> bool:
         return column in self.table
 

@@ -17,13 +17,18 @@ _LABEL = re.compile(
     rf"\b(?:{_HATE}|labels?|class|category|target|annotation|gold|toxic|toxicity|offensive|offense|offence|abusive|"
     r"abuse|racist|racism|sexist|sexism|misogynous|misogyny|odio|hass|haine)\b"
 )
+# Beside those words, only these leave a heading's meaning as it is: `spam_label` and `counter_hate` are something else.
+_NEUTRAL = re.compile(r"\b(?:is|id|name|text|str|speech|binary|bin|final|true|majority|score|flag|or not|\d+)\b")
 _ONLY_HATE = re.compile(rf"(?:(?:is|gold|label) )*(?:{_HATE})(?: (?:speech|label|gold))*")
 # With one of these words, a column says something about the text or the label, or holds another's.
 _ABOUT = re.compile(
     r"\b(?:counts?|length|date|time|url|lang|language|user|author|parent|quoted|reply|retweeted|context|confidence|"
-    r"pred|predicted|prediction|annotator|rater|reason|not|non|no)\b"
+    r"pred|predicted|prediction|annotator|rater|reason|(?<!or )not|non|no)\b"
 )
-_CODE = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?|(?:https?://|www\.)\S+|\d{4}-\d\d-\d\d[\dtz:.+ -]*|[\da-f-]{16,}")
+_CODE = re.compile(
+    r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?|(?:https?://|www\.)\S+|\d{4}-\d\d-\d\d[\dtz:.+ -]*|[\da-f-]{16,}"
+    r"|\S+\.(?:txt|json|html?|png|jpe?g|gif|webp|mp[34]|wav)|\w{3},? \w{1,3} \w{1,3} [\d: +-]{12,}"
+)
 _PROSE = 10
 _MOST_LABELS = 50
 # Content alone is looked at in so many columns: a very wide table is wide with numbers.
@@ -35,6 +40,9 @@ def recognise(
 ) -> dict[str, str]:
     """For each known column that a table has, its name there. An empty mapping turns a column off."""
     present = list(table.columns)
+    # A tweet's `author_id` is read as `author`.
+    if mapped.get("author") == "author_id" and "author_id" not in present and "author" in present:
+        mapped = {**mapped, "author": "author"}
     found = {column: locate(name, present, source) for column, name in mapped.items() if name}
     free = {name: plain(name) for name in present if name not in found.values()}
     shown = authors.display_names(table)
@@ -68,6 +76,10 @@ def _named(table: pd.DataFrame, column: str, words: re.Pattern[str]) -> tuple[li
     return [name for name in usual if is_filled(table[name])] or usual[:1] * (not worded), worded[:_LOOKED_AT]
 
 
+def _worded_cells(table: pd.DataFrame) -> list[str]:
+    return list(table.iloc[:, :_LOOKED_AT].select_dtypes(exclude=["number", "bool"]))
+
+
 def _prose(column: pd.Series) -> float:
     """Characters of running text for each row. A value that recurs counts once."""
     values, rows = sample_of(column)
@@ -79,19 +91,24 @@ def _prose(column: pd.Series) -> float:
 
 def _holds_codes(column: pd.Series) -> bool:
     values = sample_of(column)[0]
-    return sum(bool(_CODE.fullmatch(value.lower())) for value in values) > 0.9 * len(values)
+    if sum(bool(_CODE.fullmatch(value.lower())) for value in values) > 0.9 * len(values):
+        return True
+    if plain(str(column.name)) in ("text", "fulltext") or len(values) < 20:
+        return False
+    is_kinds = len(set(values)) <= 5 and max(map(len, values)) < 20
+    return is_kinds or all(re.fullmatch(r"[!-~]*\d[!-~]*", value) for value in values)
 
 
 def _text(table: pd.DataFrame, source: str, present: list[str]) -> str:
     usual, worded = _named(table, "text", _TEXT)
-    prose = {name: _prose(table[name]) for name in {*usual, *worded, *table.columns[:_LOOKED_AT]}}
+    prose = {name: _prose(table[name]) for name in {*usual, *worded, *_worded_cells(table)}}
     named = [name for name in usual if not _holds_codes(table[name])] + [
         name for name in worded if prose[name] >= _PROSE
     ]
     unnamed = [name for name in table if prose.get(name, 0) >= _PROSE and name not in named]
     unnamed = [name for name in unnamed if not _ABOUT.search(heading_words(name))]
     if not named:
-        why = f" Its column {usual[0]} holds ids, addresses or dates, and no posts." if usual else ""
+        why = f" Its column {usual[0]} holds ids, addresses, dates or kinds, and no posts." if usual else ""
         raise _lacking("text", source, present, unnamed, why)
     best = named[0]
     # The column's own name settles it, and so does `full_text`, beside which `text` is cut short.
@@ -111,11 +128,12 @@ def _text(table: pd.DataFrame, source: str, present: list[str]) -> str:
 
 def _label(table: pd.DataFrame, source: str, present: list[str], positive: Sequence[str]) -> str:
     usual, worded = _named(table, "label", _LABEL)
-    few = [name for name in {*worded, *table.columns[:_LOOKED_AT]} if _could_be_labels(table[name])]
-    tidy = {name: labels.tidy(table[name]) for name in table if name in usual or name in few}
-    telling = [name for name in tidy if labels.speak_of_hate(tidy[name]) and not _ABOUT.search(heading_words(name))]
-    named = usual + [name for name in worded if name in few]
-    rivals = list(dict.fromkeys(named + telling))
+    worded = [name for name in worded if _could_be_labels(table[name])]
+    named = usual + [name for name in worded if not _NEUTRAL.sub("", _LABEL.sub("", heading_words(name))).strip()]
+    unnamed = (name for name in _worded_cells(table) if not _ABOUT.search(heading_words(name)))
+    telling = [name for name in unnamed if labels.speak_of_hate(sample_of(table[name])[0])]
+    tidy = {name: labels.tidy(table[name]) for name in {*named, *worded, *telling}}
+    rivals = list(dict.fromkeys(named + [name for name in worded if labels.as_plain(tidy[name])] + telling))
     rivals = [name for name in rivals if positive and labels.holds(tidy[name], positive)] or rivals
     meant = {name: labels.as_plain(tidy[name]) for name in rivals}
     if not set(rivals) & set(named):
@@ -124,6 +142,7 @@ def _label(table: pd.DataFrame, source: str, present: list[str], positive: Seque
     if plain(best) == "label":
         # Its own name settles it, unless another column says in so many words that other posts are hate.
         outright = [name for name in rivals if _ONLY_HATE.fullmatch(heading_words(name)) and meant[name]]
+        outright += [name for name in telling if meant[best] and labels.contradict(tidy[name], meant[best])]
         rivals = [name for name in rivals if plain(name) == "label" or (name in outright and meant[best])]
     rivals = [name for name in rivals if name == best or not meant[best] or meant[name] != meant[best]]
     if len(rivals) > 1:

@@ -14,7 +14,9 @@ from hsbench.data.posts import REMOVED, Posts
 from hsbench.errors import Error
 
 _GONE = (
-    r"[\[<(] ?(?:(?:comment|post|message|tweet) )?(?:removed|deleted|unavailable)(?: by [a-z ]{1,20})? ?[\]>)]"
+    r"\\?[\[<(] ?(?:(?:comment|post|message|tweet) )?"
+    r"(?:removed|deleted|unavailable|gelöscht|entfernt|supprimé|eliminad[oa]|removid[oa]|excluíd[oa]|silindi|已删除)"
+    r"(?: by [a-z ]{1,20})? ?\\?[\]>)]"
     r"|this (?:tweet|post|comment|message) (?:is unavailable|(?:has been|was) (?:deleted|removed))"
     r"(?: by [a-z ]{1,20})?\.?(?: learn more\.?)?"
 )
@@ -51,7 +53,7 @@ def settle(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], params: M
 
     notes = [] if posts.card.test_only else [_on_authors(posts, list(map(called, names)), params.get("author") == "")]
     notes += [f"Also kept together: posts with the same {listing(list(map(called, grouped)))}."] * bool(grouped)
-    if posts.source is None or "file" in posts.source:
+    if posts.is_users_own:
         used = [name for column, name in found.items() if column not in ("id", "name")] + [*names, *grouped]
         others = [name for name in free if name not in used][:_LOOKED_AT]
         if repeating := authors.unused(read, others, posts.authors):
@@ -83,5 +85,8 @@ def _are_opaque(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], name
     # An id that recurs with other texts is not a post's. It may well be its author's.
     clashes = (given.duplicated() & ~values.rounded(given) & ~given.str.lower().isin(ABSENT)).mean()
     leading = given.str.replace(r"[-_]\d+$", "", regex=True).str.lower().to_numpy()
+    # In a user's file, 884412_7 may be the seventh post of a user. Loaders number sheets and rows so.
+    if posts.is_users_own:
+        clashes = max(clashes, given.str.fullmatch(r"\d{4,}[-_]\d+").mean())
     authored = max((np.mean(leading == column.to_numpy()) for _, column in names.items()), default=0)
     return bool(posts.table["id"].str.fullmatch(_OPAQUE, case=False).all()) and bool(clashes < 0.1 and authored < 0.5)

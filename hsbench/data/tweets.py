@@ -46,6 +46,7 @@ _RENAMED = {
 _V2_KEYS = {"note_post", "referenced_posts", "edit_history_post_ids", "public_metrics"}
 _V2_PAGE = {"data", "includes", "errors", "meta", "__twarc"}
 _TWARC_CSV = re.compile(r"author\.|referenced_tweets\.|__twarc\.|public_metrics\.|retweeted_username$")
+_LONG_TEXTS = ("note_post.text", "note_tweet.text", "extended_tweet.full_text")
 # Twitter's own fields that are renamed, or that hold nothing more of use.
 _SKIPPED = {
     *("id", "id_str", "text", "full_text", "author_id"),
@@ -180,11 +181,11 @@ def _v2(tweet: Record, included: Mapping[str, Mapping[Any, Record]]) -> Record:
 
 
 def is_twarc_csv(table: pd.DataFrame) -> bool:
-    return any(_TWARC_CSV.match(name) for name in table)
+    return any(_TWARC_CSV.match(name) or name in _LONG_TEXTS for name in table)
 
 
 def from_twarc_csv(table: pd.DataFrame) -> pd.DataFrame:
-    """A table that twarc-csv wrote, with the text and the further columns that its JSON would give. Others are kept."""
+    """Tweets that twarc-csv or pandas flattened, with the text and the further columns that their JSON would give."""
     if "text" not in table or not is_twarc_csv(table):
         return table
 
@@ -193,6 +194,8 @@ def from_twarc_csv(table: pd.DataFrame) -> pd.DataFrame:
 
     changed = {name: column(name).str.replace("\\n", "\n") for name in ("text", "author.description") if name in table}
     text, source = changed["text"], column("retweeted_username")
+    for long in map(column, _LONG_TEXTS):
+        text = text.mask(long != "", long)
     unmarked = ((source != "") | (column("referenced_tweets.retweeted.id") != "")) & ~text.str.startswith("RT @")
     changed["text"] = text.mask(unmarked, "RT @" + source.replace("", "user") + ": " + text)
     image = column("author.profile_image_url")

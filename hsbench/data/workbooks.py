@@ -33,7 +33,7 @@ def rows(path: Path, sheet: str | None) -> Iterator[Row]:
     filled = [each for each in sheets if each.height]
     if len(filled) > 1:
         cause = f"{path.name} has several sheets: {', '.join(each.name for each in filled)}."
-        raise Error(cause, f"Choose one, as in {path.name}:sheet={filled[0].name}.")
+        raise Error(cause, f"Choose one, as in {path.name}:sheet={max(filled, key=lambda each: each.height).name}.")
     for each in filled:
         table = [list(map(cell_as_text, cells)) for cells in each.to_python(skip_empty_area=False)]
         # A cell merged down a column, such as an author beside their posts, belongs to each of its rows.
