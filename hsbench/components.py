@@ -22,6 +22,7 @@ class Feature:
     space: the values that `--tune` tries, by parameter.
     requires: modules without which the feature is skipped.
     light: fitting is quick and leaves its input untouched, so the engine may repeat it and need not copy.
+    steady: its output does not depend on the seed, so it needs no further fits to average its luck out.
     depends: all that its results depend on beside its code, parameters and input, or a function of the parameters that
         returns that: paths, which count by content, and strings. Needed for caching where hsbench cannot see it.
     """
@@ -36,6 +37,7 @@ class Feature:
     space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     requires: Sequence[str] = ()
     light: bool = False
+    steady: bool = False
     depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
 
 
@@ -49,6 +51,7 @@ class Model:
     space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     requires: Sequence[str] = ()
     light: bool = False
+    steady: bool = False
     depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
 
 

@@ -13,6 +13,7 @@ from hsbench.data import authors, downloads
 from hsbench.data.sources import Source
 from hsbench.folders import data_dir
 from hsbench.monitor import SILENT, Monitor
+from hsbench.seeding import seeded
 from hsbench.storage.cache import Cache, digest
 from hsbench.watching import Reads, are_unchanged
 
@@ -32,6 +33,7 @@ class Context:
     notes: list[str] = field(default_factory=list)
     drops: list[tuple[str, pd.Series]] = field(default_factory=list)
     reads: Reads = field(default_factory=Reads)
+    asked: set[str] = field(default_factory=set)
 
     @property
     def readable(self) -> bool:
@@ -73,13 +75,27 @@ class Context:
         """What `make` returns, kept under `key`, the plugin's code and the files that it has read. For `prepare`."""
         name = digest(self.code, key)
         inputs = self.cache.read("files", digest(name), lambda path: json.loads(path.read_bytes())) or []
-        found = self.cache.read("files", digest(name, inputs), load) if are_unchanged(inputs) else None
-        if found is not None:
-            self.reads.states.update(map(tuple, inputs))
-            return found
-        made, inputs = make(), self.reads.inputs()
+        # What was made with the seed is kept under it.
+        seed = vars(self)["seed"]
+        for under in (None, seed) if are_unchanged(inputs) else ():
+            if (found := self.cache.read("files", digest(name, inputs, under), load)) is not None:
+                self.reads.states.update(map(tuple, inputs))
+                self.asked.update(["seed"] * (under is not None))
+                return found
+        with seeded(seed) as chance:
+            made, inputs = make(), self.reads.inputs()
+        self.asked.update(["seed"] * chance.is_used)
         if not self.reads.unseen:
-            self.cache.write("files", digest(name, inputs), lambda path: save(made, path))
+            self.cache.write("files", digest(name, inputs, seed if self.asked else None), lambda path: save(made, path))
             if inputs:
                 self.cache.write("files", digest(name), lambda path: path.write_text(json.dumps(inputs)))
         return made
+
+
+class SeedWatch(Context):
+    """A context that notes in `asked` whether its seed was."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "seed":
+            self.asked.add(name)
+        return super().__getattribute__(name)

@@ -41,7 +41,7 @@ class Options:
     max_per_author: Annotated[int, Bounds(1)] | None = None
     test_on: tuple[Any, ...] = ()
     train_sizes: tuple[Annotated[float, Bounds(0.001, 1)], ...] = (1.0,)
-    repeats: Annotated[int, Bounds(1, 1000)] = 1
+    repeats: Annotated[int, Bounds(1, 1000)] | None = None
     tune: bool = False
     space: tuple[Any, ...] = ()
     metric: Metric = "macro-f1"

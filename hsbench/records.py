@@ -1,7 +1,7 @@
 """Plain records that every layer shares."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,9 +33,20 @@ class Cell(NamedTuple):
         return f"{self.dataset}@{self.features}@{self.model}{source}{size}"
 
 
+class Training(NamedTuple):
+    """Whether a system's test posts are also training posts of its other fits, and their number for each of those."""
+
+    overlaps: bool
+    scarcity: float
+
+
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One system's answers: an entry for each test row of each fold of each repeat."""
+    """One system's answers: an entry for each test row of each fold of each repeat.
+
+    `seeds` is the number of seeds that its fits had, or 0 if it does not depend on the seed. `training` is known
+    where it was trained on posts like these.
+    """
 
     repeat: np.ndarray
     fold: np.ndarray
@@ -44,6 +55,8 @@ class Predictions:
     label: np.ndarray
     score: np.ndarray
     prediction: np.ndarray
+    seeds: int = 0
+    training: Training | None = None
 
     @classmethod
     def plain(
@@ -55,7 +68,7 @@ class Predictions:
         return cls(zeros, zeros, rows, rows if group is None else group, label, score, prediction)
 
     def __getitem__(self, rows: np.ndarray) -> "Predictions":
-        return Predictions(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return replace(self, **{name: each[rows] for name, each in vars(self).items() if isinstance(each, np.ndarray)})
 
     def __len__(self) -> int:
         return len(self.label)
@@ -64,3 +77,21 @@ class Predictions:
     def part(self) -> np.ndarray:
         """A number for each fold of each repeat."""
         return self.repeat.astype(np.int64) * (int(self.fold.max()) + 1) + self.fold
+
+    @property
+    def repeats(self) -> int:
+        return int(self.repeat.max()) + 1
+
+    def draws(self, seeds: int) -> np.ndarray:
+        """Which of so many seeds each entry's fit had."""
+        return draw_of(self.part, int(self.part.max()) + 1, seeds)
+
+    def tiled(self, times: int) -> "Predictions":
+        """These answers again and again, as further repeats."""
+        again = self[np.tile(np.arange(len(self)), times)]
+        return replace(again, repeat=again.repeat + np.repeat(np.arange(times) * self.repeats, len(self)))
+
+
+def draw_of(fit: Any, fits: int, seeds: int) -> Any:
+    """Where there are fewer seeds than fits, neighbouring fits share one."""
+    return fit * min(seeds, fits) // fits

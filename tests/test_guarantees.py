@@ -36,7 +36,7 @@ FEATURES = [hsbench.Feature("spy", lambda ctx: Spy(), needs=("id", "author"))]
 @pytest.mark.parametrize("tune", [False, True])
 def test_a_spy_never_sees_a_test_row_in_fit_or_in_tuning(posts, monkeypatch, tune):
     monkeypatch.setenv("SPY", "log")
-    board = quick(posts, "spy", plugins=[plugin(SPY)], tune=tune, split="holdout")
+    board = quick(posts, "spy", plugins=[plugin(SPY)], tune=tune, split="holdout", repeats=1)
     assert scores(board)
     tested = set(board.predictions()["id"])
     *inner, outer = ([set(side.split()) for side in line.split("|")] for line in Path("log").read_text().splitlines())

@@ -60,7 +60,8 @@ def test_two_files_of_one_name_stay_two_rows(posts, tmp_path):
     [
         ("a:corpus=~/data/c.txt,by=age/gender+b:vectors=../v.vec", "a:corpus=c.txt,by=age/gender+b:vectors=v.vec"),
         ("a:corpus=/x/c.txt+b:by=age/gender", "a:corpus=c.txt+b:by=age/gender"),
-        ("no file '/home/zq person/a b.txt' or data/c.txt", "no file 'a b.txt' or data/c.txt"),
+        ("no file '/home/zq person/a b.txt' or data/c.txt", "no file 'a b.txt' or c.txt"),
+        ("a:vectors=priv/zq person/v.vec,by=age/gender+b:corpus=c.txt", "a:vectors=v.vec,by=age/gender+b:corpus=c.txt"),
         (r"cannot open C:\Users\zq\a.txt", "cannot open a.txt"),
         ("/home/zq/a.txt: see https://example.invalid/a/b", "a.txt: see https://example.invalid/a/b"),
         ("model=org/name, 1/2 of it", "model=org/name, 1/2 of it"),
@@ -93,6 +94,7 @@ def test_a_plugins_words_quote_no_post_and_no_name(posts, how, quoted):
 PRIVATE_IDS = {
     "names": lambda posts: [f"zqfan_{n}" for n in posts.index],
     "addresses": lambda posts: [f"https://example.invalid/zq{n}/status/{900 + n}" for n in posts.index],
+    "numbered posts of users": lambda posts: [f"{7_000_000 + n // 4}_{n}" for n in posts.index],
     "authors' numbers": lambda posts: 7_000_000 + pd.factorize(posts["author"])[0],
 }
 

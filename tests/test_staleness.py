@@ -9,6 +9,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from support import CASES, plugin, quick, scores
@@ -165,3 +166,13 @@ def test_two_plugins_each_import_their_own_neighbour(cli):
         plugin(COUNT + source, f"{folder}/mine.py")
     board = quick("posts.csv", ["a", "b"], "svm", plugins=["a/mine.py", "b/mine.py"], jobs=2)
     assert scores(board) == pytest.approx([0.47, 0.84], abs=0.005)
+
+
+@pytest.mark.parametrize("read", ["pd.read_parquet('words.parquet')['word'][0]", "os.environ['MY' + 'WORD']"])
+def test_calls_that_read_out_of_sight_are_not_cached(run, monkeypatch, read):
+    pd.DataFrame({"word": ["balo"]}).to_parquet("words.parquet")
+    monkeypatch.setenv("MYWORD", "balo")
+    plugin(
+        COUNT + f"import pandas as pd\nW = [{read}]\nFEATURES = [hsbench.Feature('lex', lambda _: counting(W.copy))]"
+    )
+    assert [run(), run()] == [(0.47, False)] * 2

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn import metrics as sk
 from statsmodels.stats.multitest import multipletests
 
 import hsbench
 from hsbench.records import Predictions
-from hsbench.stats import metrics, resampling, significance
+from hsbench.stats import metrics, resampling, significance, spread
 
 ORACLES = {
     "macro-f1": lambda y, p: sk.f1_score(y, p, average="macro", zero_division=0),
@@ -96,6 +97,69 @@ def test_groups_drawn_together_have_the_moments_of_groups_drawn_singly():
     sums = resampling.bootstrap_sums(counts, 40_000, rng)
     np.testing.assert_allclose(sums.mean(0), counts.sum(0), rtol=0.005)
     np.testing.assert_allclose(np.cov(sums.T), len(counts) * np.cov(counts.T, bias=True), rtol=0.05)
+
+
+def test_intervals_and_the_bootstrap_test_are_scipys_on_many_independent_rows():
+    rng = np.random.default_rng(0)
+    label = rng.integers(2, size=4000)
+    a, b = (label ^ (rng.random(4000) < share) for share in (0.2, 0.21))
+    gains, right = (a == label) * 1.0 - (b == label), (a == label) * 1.0
+    expected = [
+        stats.bootstrap([each], np.mean, method="percentile", rng=0).confidence_interval for each in (gains, right)
+    ]
+    found = hsbench.compare(label, a, b, metric="accuracy")
+    assert found.ci == pytest.approx(expected[0], abs=0.001)
+    assert significance.interval(Predictions.plain(label, a), "accuracy", 10_000, 0) == pytest.approx(
+        expected[1], abs=0.001
+    )
+    assert 0.02 < found.p_bootstrap == pytest.approx(stats.ttest_1samp(gains, 0).pvalue, abs=0.02)
+    assert hsbench.compare(label, label, b, metric="accuracy").p_bootstrap == 1 / 10_001
+
+
+@pytest.mark.parametrize("count", [2, 3, 16, 100])
+def test_a_p_value_among_many_rows_is_that_of_tukeys_range(count):
+    expected = stats.studentized_range.sf(np.sqrt(2) * stats.norm.isf(0.0005), count, np.inf)
+    assert spread.among(0.001, count) == pytest.approx(expected, rel=1e-3)
+
+
+def test_over_folds_the_test_of_seeds_is_students():
+    rng, fold, rows = np.random.default_rng(0), np.arange(5000) % 5, np.arange(5000)
+    label = rng.integers(2, size=5000)
+    a, b = (label ^ (rng.random(5000) < share) for share in (np.array([0.1, 0.3, 0.15, 0.2, 0.25])[fold], 0.3))
+    one, other = (Predictions(0 * fold, fold, rows, rows, label, each, each, seeds) for each, seeds in ((a, 5), (b, 0)))
+    gains = np.bincount(fold, (a == label) * 1.0 - (b == label)) / 1000
+    found, expected = significance.difference(one, other, "accuracy", 2000, 0), stats.ttest_1samp(gains, 0)
+    assert found.p_value == found.p_fits == pytest.approx(expected.pvalue, rel=0.01)
+    assert found.ci == pytest.approx(expected.confidence_interval(), abs=0.001)
+
+
+@pytest.mark.parametrize("metric", metrics.METRICS)
+def test_an_entrys_influence_is_what_the_score_loses_without_it(metric):
+    rng = np.random.default_rng(0)
+    label = rng.integers(2, size=2000)
+    score = np.round(label + rng.normal(size=2000), 1)
+    system = Predictions.plain(label, (score > 0.5).astype(int), score)
+    lost = [metrics.score(system, metric) - metrics.score(system[np.arange(2000) != row], metric) for row in range(20)]
+    np.testing.assert_allclose(metrics.influence(system, metric)[:20], lost, rtol=0.01, atol=1e-7)
+
+
+@pytest.mark.parametrize(("hits", "posts"), [(0, 3), (3, 3), (1, 12), (40, 100)])
+def test_a_rate_of_independent_posts_has_clopper_and_pearsons_interval(hits, posts):
+    flagged = np.arange(posts) < hits
+    share, bounds = significance.proportion(Predictions.plain(np.ones(posts, int), flagged.astype(int)), flagged)
+    assert (share, *bounds) == pytest.approx((hits / posts, *stats.binomtest(hits, posts).proportion_ci()))
+
+
+@pytest.mark.parametrize("rate", [0.03, 0.5, 0.9])
+def test_a_rate_of_a_few_unequal_authors_is_covered(rate):
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        group = np.repeat(np.arange(12), np.minimum(rng.zipf(1.8, 12), 30))
+        flagged = rng.random(len(group)) < rng.beta(3 * rate, 3 - 3 * rate, 12)[group]
+        system = Predictions.plain(np.ones(len(group), int), flagged.astype(int), group=group)
+        low, high = significance.proportion(system, flagged)[1]
+        covered += low <= rate <= high
+    assert covered >= 0.93 * 400
 
 
 def test_repeating_rows_adds_no_evidence():

@@ -46,8 +46,10 @@ def only(results: Sequence[dict[str, Any]], name: str) -> Cell:
 
 
 def best_cells(run: Run) -> list[Cell]:
-    """The best cell of each table, at the largest training size."""
+    """The cell with the top score of each table, at the largest training size."""
     largest = max(run.record["options"]["train_sizes"])
-    return [
-        Cell.of(each) for each in run.record["results"] if each["standing"] == "best" and each["train_size"] == largest
-    ]
+    tables: dict[tuple[str, str, float], list[tuple[float, Cell]]] = {}
+    for result in run.record["results"]:
+        if result["status"] == "ok" and result["train_size"] == largest:
+            tables.setdefault(Cell.of(result).table, []).append((-result["score"], Cell.of(result)))
+    return [min(table)[1] for table in tables.values()]

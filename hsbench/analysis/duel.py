@@ -34,14 +34,18 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
         for name, results in named.items()
     }
     anchor = next(iter(chosen.values()), None) or _only_table(run, dataset)
-    rows = run.predictions[anchor]
+    # Those of the split, which a cell that depends on the seed may have answered several times.
+    rows, repeats = run.predictions[anchor], 1 + max(fold["repeat"] for fold in run.folds(*anchor.table[:2]))
+    rows = rows[rows.repeat < repeats]
     a, b = (
         read_answers(files[name], rows, metric, lambda: data.own_ids(anchor.dataset, rows.id))
         if name in files
         else run.predictions[chosen[name]]
         for name in names
     )
-    if len({cell.dataset for cell in chosen.values()}) > 1 or not np.array_equal(a.id, b.id):
+    if len({cell.dataset for cell in chosen.values()}) > 1 or not np.array_equal(
+        *(each.id[each.repeat < repeats] for each in (a, b))
+    ):
         raise Error(f"{first} and {second} were not tested on the same rows.", "Compare two cells of one dataset.")
 
     test = difference(a, b, *settings)
@@ -55,6 +59,7 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
                 "name": name,
                 "score": metrics.score(system, metric),
                 "ci": interval(system, *settings),
+                "seeds": system.seeds,
                 "confusion": metrics.named_confusion(system),
             }
             for side, name, system in zip("ab", shown, (a, b), strict=True)
@@ -63,10 +68,14 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
         "delta_ci": test.ci,
         "p_bootstrap": test.p_bootstrap,
         "p_permutation": test.p_permutation,
+        "p_fits": test.p_fits,
         "p_value": test.p_value,
         "winner": shown[test.delta < 0] if test.p_value < ALPHA else None,
         "effective_groups": effective,
-        "inconclusive": test.p_value >= ALPHA and effective < FEW_GROUPS,
+        "inconclusive": test.p_value >= ALPHA and (effective < FEW_GROUPS or 1 in (a.seeds, b.seeds)),
+        "taken_as_given": [
+            name for name, each, given in zip(shown, (a, b), names, strict=True) if given in files and not each.seeds
+        ],
         "resampled_by": run.dataset(anchor.dataset)["resampled_by"],
         "synthetic": run.dataset(anchor.dataset)["synthetic"],
     }

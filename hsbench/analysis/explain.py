@@ -19,6 +19,7 @@ from hsbench.monitor import Monitor
 from hsbench.records import Cell
 from hsbench.registry import Choice, Registry
 from hsbench.specs import Spec
+from hsbench.splits import Fold
 from hsbench.storage.cache import Cache
 from hsbench.storage.runs import Run
 from hsbench.terms import Terms
@@ -79,6 +80,10 @@ def _system(run: Run, cell: Cell, registry: Registry) -> grid.System:
     def choose(kind: str, part: dict[str, Any], prefix: str) -> Choice:
         chosen = {key.removeprefix(prefix): value for key, value in usual.items() if key.startswith(prefix)}
         given = {name: value for name, value in part["params"].items() if value != ""}
+        if part["name"] not in registry.names(kind):
+            origin = run.record["origins"].get(part["name"], "a plugin")
+            hint = f"Add --plugin {origin}." if origin.endswith(".py") else "Install it."
+            raise Error(f"The {kind} {part['name']} came from {origin}, which is not loaded.", hint)
         return registry.choose(kind, Spec(part["name"], {**given, **chosen}))
 
     saved = run.record["components"]
@@ -95,10 +100,10 @@ def _weights(
     system, seed = _system(run, cell, registry), run.record["options"]["seed"]
     posts = posts.providing([column for choice in system.features for column in grid.needs(choice, registry)])
     rows = np.arange(len(posts.table))
-    protocol = protocols.Protocol(posts, posts, "all", "none", rows, None, [])
+    protocol = protocols.Protocol(posts, posts, "all", "none", rows, None, [Fold(rows, rows[:1])])
     ctx = Context(seed, posts.card.language, posts.card.numbered, monitor, Cache(monitor=monitor))
-    preparation = preparing.prepare(protocol, [system], registry, Fingerprints(registry), ctx, "macro-f1")
-    fitter = Fitter(preparation.workload, registry, rows, rows[:1], seed)
+    preparation = preparing.prepare(protocol, [system], registry, Fingerprints(registry), ctx, "macro-f1", 1)
+    fitter = Fitter(preparation.workload, registry, protocol.fits()[0])
     try:
         for problem in preparation.problems.values():
             raise problem

@@ -21,6 +21,7 @@ _PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class)?
 def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callable[[], pd.Series]) -> Predictions:
     """A file's answers, in the order of the run's. Without a `repeat` column, one answer serves every repeat.
 
+    It depends on the seed if it has that column, or answers several folds.
     Its ids are the run's, or else the user's own, which `own_ids` gives for the same rows.
     """
     table, name = source.raw(), source.path.name
@@ -38,8 +39,13 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
     wanted = pd.Index(rows.id if ids.isin(rows.id).all() else own_ids(), dtype="str")
     ids = ids.where(ids.isin(wanted), ids.map(spreadsheet.unguard))
     if "repeat" in present:
-        ids = ids + " in repeat " + table[present["repeat"]].str.strip()
-        wanted = wanted + " in repeat " + pd.Index(rows.repeat).astype("str")
+        given = table[present["repeat"]].str.strip().str.removesuffix(".0")
+        repeats = np.arange(rows.repeats).astype(str)
+        # On one split, a repeat is a seed, under any name.
+        if rows.repeats == 1:
+            repeats = np.array(sorted(set(given)))
+            rows, wanted = rows.tiled(len(repeats)), pd.Index(np.tile(wanted, len(repeats)), dtype="str")
+        ids, wanted = ids + " in repeat " + given, wanted + " in repeat " + pd.Index(repeats[rows.repeat], dtype="str")
     problems = {
         "repeats": ids[ids.duplicated()],
         "lacks": wanted.difference(ids),
@@ -71,7 +77,9 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
             raise Error(
                 f"auc needs a `score` column in {name}, with a number in each row.", "Add one, or use another --metric."
             )
-    return replace(rows, prediction=prediction[order], score=score[order])
+    fits = len(np.unique(rows.part))
+    seeds = fits if "repeat" in present or (rows.repeats == 1 and fits > 1) else 0
+    return replace(rows, prediction=prediction[order], score=score[order], seeds=seeds, training=None)
 
 
 def fold_rows(run: Run, own_ids: Callable[[str, pd.Series], pd.Series]) -> pd.DataFrame:

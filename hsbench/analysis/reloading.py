@@ -69,21 +69,26 @@ class Reloader:
     def _find(self, saved: Mapping[str, Any]) -> Posts:
         name = saved["name"]
         problem = Error(f"{name} was a DataFrame, which a saved run does not hold.", _HINT)
+        changed = None
         for spec in [*self.given, *filter(None, [saved["source"]])]:
+            is_given = spec is not saved["source"]
             try:
-                for asked in _readings(loading.request(spec, self.registry), saved):
-                    posts = loading.load(asked, self.monitor, saved["settled"])
-                    if posts.hash == saved["hash"] or (
-                        not saved["settled"] and self._is_read_anew(posts, asked, saved)
-                    ):
-                        return posts
-                    problem = Error(f"{name} has changed since this run: its hash differs.", _HINT)
+                readings = list(_readings(loading.request(spec, self.registry), saved))
             except Error as error:
-                if spec is not saved["source"] and saved["settled"]:
+                if is_given:
                     raise
-                if "hash differs" not in problem.cause:
+                moved = re.sub(r"There is no file \S*/\*[0-9a-f]{2}/", "It is not where the run left it: ", error.cause)
+                problem, readings = Error(f"{name} cannot be reloaded. {moved}", _HINT), []
+            for asked in readings:
+                try:
+                    posts = loading.load(asked, self.monitor, saved["settled"])
+                except Error as error:
                     problem = Error(f"{name} cannot be reloaded. {error.cause}", _HINT)
-        raise problem
+                    continue
+                if posts.hash == saved["hash"] or (not saved["settled"] and self._is_read_anew(posts, asked, saved)):
+                    return posts
+                changed = Error(f"{name} has changed since this run: its hash differs.", _HINT)
+        raise changed or problem
 
     def _is_read_anew(self, posts: Posts, asked: loading.Request, saved: Mapping[str, Any]) -> bool:
         """Whether a hash of format 1 differs only since more is now read from such a file.
@@ -116,6 +121,8 @@ def _readings(asked: loading.Request, saved: Mapping[str, Any]) -> Iterator[load
     yield replace(asked, params=params)
     # It also took some headers for a post.
     yield replace(asked, params={"header": False, **params})
+    # And some columns of tweets now have other names.
+    yield asked
 
 
 def _paths(value: Any) -> Iterator[Path]:

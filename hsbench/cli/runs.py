@@ -54,7 +54,12 @@ def run(
     train_sizes: Annotated[
         str | None, Option(help="Shares of the training rows for a learning curve, as in 0.2/0.6/1.")
     ] = None,
-    repeats: Annotated[int | None, Option(help="Repeat the split with other folds. [default: 1]")] = None,
+    repeats: Annotated[
+        int | None,
+        Option(
+            help="Repeat the split with other folds and seeds. [default: 1, and five fits of what depends on the seed]"
+        ),
+    ] = None,
     tune: Annotated[
         bool | None, Option("--tune", help="Search parameters and the threshold inside each training part.")
     ] = None,
@@ -128,6 +133,8 @@ def report(
         data = Reloader(saved, datasets or (), plugins or (), monitor)
         if out:
             saved = runs.save(saved, runs.destination(out))
+            if not all(dataset["settled"] for dataset in saved.record["datasets"]):
+                monitor.notice("A run from hsbench 0.1 keeps its ids and names. Check those before you publish it.")
         if export_folds:
             with writer(export_folds, force, data.files, marked=False) as write:
                 write(outside.fold_rows(saved, data.own_ids_or_rows))

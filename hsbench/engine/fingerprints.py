@@ -24,12 +24,16 @@ from hsbench.storage.cache import digest
 from hsbench.version import IMPORTED, __version__
 from hsbench.watching import are_unchanged
 
-# By module. Each reads files through Python, where hsbench sees it.
+# By module. But for a few calls, each reads files through Python, where hsbench sees it.
 _LIBRARIES = {name: name for name in ("numpy", "scipy", "pandas")} | {"sklearn": "scikit-learn"}
 _LIBRARIES |= {name: name for name in ("numba", "gensim", "regex", "stopwordsiso", "icu4py")}
 _ROUND_PYTHON = {"concurrent", "ctypes", "dbm", "multiprocessing", "runpy", "shelve", "sqlite3", "subprocess"}
 _IN_SIGHT = (sys.stdlib_module_names - _ROUND_PYTHON) | {"hsbench", "hsbench_plugins", "joblib", *_LIBRARIES}
-_CALLS_OUT_OF_SIGHT = {"__import__", "import_module", "spec_from_file_location", "popen"}
+_CALLS_OUT_OF_SIGHT = {"__import__", "import_module", "spec_from_file_location", "popen", "expandvars", "mmread"}
+_CALLS_OUT_OF_SIGHT |= {f"read_{form}" for form in ("parquet", "feather", "orc", "hdf", "iceberg", "spss", "sql")}
+_CALLS_OUT_OF_SIGHT |= {"read_sql_query", "read_sql_table"}
+_SETTING = re.compile(r"""\b(?:environ|getenv)\b(?:(?:\.\w+)?[(\[]\s*['"](\w+)['"]\s*[,)\]])?""")
+_CHANCE = re.compile(r"rand|seed|rng|secrets|uuid|^hash$", re.IGNORECASE)
 _FILE_NAME = re.compile(r"[\w./~-]+\.[A-Za-z]\w{0,7}")
 
 
@@ -58,6 +62,14 @@ class Fingerprints:
             self._notice(f"{choice.name} is not cached: {why}. {way_out} to cache it.")
         return bool(why)
 
+    def may_use_seed(self, choice: Choice) -> bool:
+        """False if it says that it is steady, or if all its code is in sight and never speaks of chance."""
+        entry = self._registry.find(choice.kind, choice.name)
+        if entry.component.steady or entry.plugin.is_built_in:
+            return not entry.component.steady
+        found, foreign = _code_of(entry)[1:]
+        return bool(foreign) or any(map(_CHANCE.search, found.names | found.modules))
+
     def by_content(self, value: Any) -> Any:
         """A value with each path in it replaced by a hash of what is there."""
         if isinstance(value, Mapping):
@@ -72,6 +84,7 @@ class _Mentions:
     modules: frozenset[str]
     names: frozenset[str]
     strings: frozenset[str]
+    settings: frozenset[str]
 
 
 @cache
@@ -111,19 +124,13 @@ def _fingerprint(entry: Entry) -> tuple[str, str]:
     outdated = _outdated(entry)
     if plugin.reads is None:
         return (code, outdated)
-    files = [Path(plugin.file.path)] if plugin.file else [file for module in _modules(entry) for file in _files(module)]
-    found = _mentions(
-        tuple(plugin.file.sources if plugin.file else (decode_source(each.read_bytes()) for each in files))
-    )
-    foreign = found.modules - _IN_SIGHT - {*_modules(entry), *(plugin.file.modules if plugin.file else ())}
+    files, found, foreign = _code_of(entry)
     required = [re.split(r"[^\w.-]", each)[0] for each in (plugin.distribution and plugin.distribution.requires) or ()]
     libraries = {
         name: _version(name)
         for name in [*required, *(each for name in foreign for each in distributions().get(name, ()))]
     }
-    # A name may be put together, as in f"LEXICON_{language}".
-    starts = tuple(each for each in found.strings if len(each) > 2) if found.names & {"environ", "getenv"} else ()
-    settings = {name: value for name, value in os.environ.items() if name.startswith(starts)}
+    settings = {name: os.environ.get(name) for name in found.settings}
     code = digest(code, files, libraries, settings)
 
     names = filter(_FILE_NAME.fullmatch, found.strings)
@@ -133,11 +140,20 @@ def _fingerprint(entry: Entry) -> tuple[str, str]:
     if not are_unchanged(plugin.reads.inputs()):
         outdated = outdated or "a file that it read has changed since this process imported it"
     hidden = sorted(foreign | (found.names & _CALLS_OUT_OF_SIGHT))
+    hidden += ["os.environ"] * ("" in found.settings)
     if entry.component.depends is not None:
         # The user's own modules have no version, so no declaration makes up for them.
         hidden = [name for name in sorted(foreign - sys.stdlib_module_names - distributions().keys()) if _files(name)]
         return (code, outdated or (f"it imports {hidden[0]}, which is not installed or beside it" if hidden else ""))
     return (code, outdated or (f"hsbench cannot see what {hidden[0]} reads" if hidden else plugin.reads.unseen))
+
+
+def _code_of(entry: Entry) -> tuple[list[Path], _Mentions, frozenset[str]]:
+    """An outside plugin's files, what they mention, and the modules among that into which hsbench cannot see."""
+    file = entry.plugin.file
+    files = [Path(file.path)] if file else [each for module in _modules(entry) for each in _files(module)]
+    found = _mentions(tuple(file.sources if file else (decode_source(each.read_bytes()) for each in files)))
+    return files, found, found.modules - _IN_SIGHT - {*_modules(entry), *(file.modules if file else ())}
 
 
 def _outdated(entry: Entry) -> str:
@@ -157,9 +173,14 @@ def _outdated(entry: Entry) -> str:
 @lru_cache(maxsize=16)
 def _mentions(sources: tuple[str, ...]) -> _Mentions:
     every = [node for source in sources for node in nodes(source)]
-    names = {getattr(node, field, None) for node in every for field in ("id", "attr", "name")}
+    names = {getattr(node, field, None) for node in every for field in ("id", "attr", "name", "arg", "module")}
     strings = {node.value for node in every if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    return _Mentions(frozenset().union(*map(imports, sources)), frozenset(filter(None, names)), frozenset(strings))
+    return _Mentions(
+        frozenset().union(*map(imports, sources)),
+        frozenset(filter(None, names)),
+        frozenset(strings),
+        frozenset(_SETTING.findall("\n".join(sources))),
+    )
 
 
 def _content(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Fitting systems on one list of training rows, and answering one list of test rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +11,10 @@ from hsbench.context import Context
 from hsbench.engine import blocks
 from hsbench.engine.blocks import Matrix
 from hsbench.engine.preparing import Workload
-from hsbench.engine.seeding import seeded
+from hsbench.engine.protocols import Fit
 from hsbench.errors import Skip
 from hsbench.registry import Choice, Registry
+from hsbench.seeding import seed_of, seeded
 
 
 @dataclass(frozen=True)
@@ -30,23 +32,37 @@ class Fitted:
 
 
 class Fitter:
-    """Each feature is fitted once, and shared by all the systems that use it."""
+    """Each feature is fitted once, and shared by all the systems that use it.
 
-    def __init__(self, work: Workload, registry: Registry, train: np.ndarray, test: np.ndarray, seed: int) -> None:
-        self.work, self.registry, self.train, self.test, self.seed = work, registry, train, test, seed
+    `drew` holds the keys of the choices that drew from a global random generator.
+    """
+
+    def __init__(self, work: Workload, registry: Registry, fit: Fit) -> None:
+        self.work, self.registry, self.given = work, registry, fit
+        self.train, self.test = fit.fold.train, fit.fold.test
+        self.drew: set[str] = set()
         self._blocks: dict[str, Block] = {}
         self._joined: tuple[list[str], Matrix, Matrix] | None = None
 
-    def _build(self, choice: Choice) -> Any:
-        return self.registry.build(choice, Context(self.seed, self.work.language, self.work.numbered))
+    @contextmanager
+    def _built(self, choice: Choice) -> Iterator[Any]:
+        # What a steady component draws changes no answer, so it needs no seed of its own for each fit.
+        is_steady = self.registry.component(choice).steady
+        seed = self.work.seed + self.given.fold.repeat if is_steady else seed_of(self.work.seed, self.given.number)
+        with seeded(seed) as chance, self.registry.watching(choice):
+            yield self.registry.build(choice, Context(seed, self.work.language, self.work.numbered))
+        if chance.is_used and not is_steady:
+            self.drew.add(choice.key)
+
+    def _input(self, choice: Choice, rows: np.ndarray) -> Any:
+        return self.work.input_of(choice, self.registry, rows, self.given.draw)
 
     def block(self, choice: Choice) -> Block:
         if choice.key not in self._blocks:
             labels = self.work.labels[self.train].astype(int)
-            with seeded(self.seed), self.registry.watching(choice):
-                transformer = self._build(choice)
-                train = fit_transform(transformer, self.work.input_of(choice, self.registry, self.train), labels)
-                test = transformer.transform(self.work.input_of(choice, self.registry, self.test))
+            with self._built(choice) as transformer:
+                train = fit_transform(transformer, self._input(choice, self.train), labels)
+                test = transformer.transform(self._input(choice, self.test))
             train, test = blocks.as_matrix(train, len(self.train)), blocks.as_matrix(test, len(self.test))
             self._blocks[choice.key] = Block(transformer, *blocks.scaled(train, test))
         return self._blocks[choice.key]
@@ -73,8 +89,7 @@ class Fitter:
             raise Skip("its training rows yield no feature, since no term or value is frequent enough")
         if not self.registry.component(model).light:
             train, test = train.copy(), test.copy()
-        with seeded(self.seed), self.registry.watching(model):
-            classifier = self._build(model)
+        with self._built(model) as classifier:
             classifier.fit(train, self.work.labels[self.train].astype(int))
             return Fitted(classifier, *answers(classifier, test))
 

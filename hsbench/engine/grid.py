@@ -1,5 +1,6 @@
 """The feature sets and models of a run, resolved against the plugins."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from hsbench.options import Options, unbased
 from hsbench.parameters import bind, call_with, spell
 from hsbench.registry import Choice, Registry
 from hsbench.specs import parse, parse_joined
-from hsbench.storage.paths import without_folders
+from hsbench.storage.paths import is_private, without_folders
 
 Space = Mapping[str, Sequence[Any]]
 
@@ -112,7 +113,12 @@ def _distinct(named: Sequence[Named], tuned: bool) -> list[Named]:
     first: dict[Any, Named] = {}
     for each in named:
         # A label is published. Two files of one name in different folders are told apart by a number.
-        label = without_folders(each.label)
+        label = each.label
+        for value in (value for choice in each.choices for value in choice.params.values()):
+            # A folder has no suffix to tell it by.
+            if (isinstance(value, Path) or is_private(value)) and Path(value).is_dir():
+                label = re.sub(rf"=[^=]*[/\\](?={re.escape(Path(value).name)}[/\\]?(?:$|[,+]))", "=", label)
+        label = without_folders(label)
         same = sum(other.label.partition(" #")[0] == label for other in first.values())
         first.setdefault(each.identity(tuned), replace(each, label=f"{label} #{same + 1}" if same else label))
     return list(first.values())

@@ -2,6 +2,7 @@
 
 import json
 import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,19 +12,25 @@ import numpy as np
 from hsbench.errors import Skip, summarise
 from hsbench.watching import Reads, are_unchanged
 
+_KEPT = ("seconds", "chosen", "notes", "warnings", "drew", "shares_seed")
+
 
 @dataclass(frozen=True)
 class Outcome:
+    """`drew` says that a global random generator was used, and `shares_seed` that a `prepare` step used the seed."""
+
     status: str = "ok"
     reason: str | None = None
     score: np.ndarray = field(default_factory=lambda: np.empty(0))
     prediction: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
     seconds: float = 0.0
     chosen: dict[str, Any] | None = None
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
     place: str = ""
     is_ours: bool = False
+    drew: bool = False
+    shares_seed: bool = False
     reads: Reads = field(default_factory=Reads)
 
     @classmethod
@@ -35,7 +42,7 @@ class Outcome:
         return cls("failed", summarise(error), place=place)
 
     def save(self, path: Path, key: str) -> None:
-        about = json.dumps([key, self.seconds, self.chosen, self.notes, self.warnings, self.reads.inputs()])
+        about = json.dumps([key, self.reads.inputs(), {name: getattr(self, name) for name in _KEPT}])
         with path.open("wb") as file:
             np.savez(file, score=self.score, prediction=self.prediction, about=about.encode())
 
@@ -43,7 +50,7 @@ class Outcome:
     def load(cls, path: Path) -> "Outcome":
         """Raises if it is stale, or damaged: each member of a zip file has a checksum."""
         with path.open("rb") as file, np.load(file) as saved:
-            key, seconds, chosen, notes, warnings, inputs = json.loads(saved["about"].item())
+            key, inputs, kept = json.loads(saved["about"].item())
             if key != path.name or not are_unchanged(inputs):
                 raise ValueError("the entry is another's, or a file behind it has changed")
-            return cls("ok", None, saved["score"], saved["prediction"], seconds, chosen, tuple(notes), tuple(warnings))
+            return cls(score=saved["score"], prediction=saved["prediction"], **kept)

@@ -12,23 +12,29 @@ from hsbench.engine.fingerprints import Fingerprints
 from hsbench.engine.grid import Grid, Named, System, given_columns, needs
 from hsbench.engine.outcomes import Outcome
 from hsbench.engine.preparing import variants
-from hsbench.engine.protocols import Protocol
+from hsbench.engine.protocols import Fit, Protocol
 from hsbench.errors import Error
 from hsbench.options import Options
 from hsbench.registry import Choice, Registry
+from hsbench.seeding import SEEDS
 from hsbench.storage.cache import digest
 
 
 @dataclass
 class Plan:
-    """One system on one protocol. `keys` name its outcomes, fold by fold; `problem` stands for all of them."""
+    """One system on one protocol. `keys` name its outcomes, fit by fit; `problem` stands for all of them.
+
+    `is_seeded` says that it may depend on the seed, whether or not it draws from a global generator.
+    """
 
     features: Named
     model: Named
     system: System
+    fits: Sequence[Fit]
     keys: Sequence[str] = ()
     problem: Outcome | None = None
     is_cached: bool = True
+    is_seeded: bool = False
 
 
 def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options, known: Fingerprints) -> Iterator[Plan]:
@@ -43,9 +49,14 @@ def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options, 
         columns = given_columns(choice, registry, list(protocol.table)) if choice.kind == "feature" else []
         return [choice.name, known.by_content(choice.params), known.code(choice), list(map(column_hash, columns))]
 
+    once = protocol.fits()
+    several = once if options.repeats or protocol.split == "cv" else protocol.fits(SEEDS)
+    several = once if len(several) == len(once) else several
     for features in grid.feature_sets:
         for model in grid.models:
-            plan = Plan(features, model, grid.system(features, model))
+            system = grid.system(features, model)
+            is_steady = all(registry.component(choice).steady for choice in system.choices)
+            plan = Plan(features, model, system, once if is_steady else several)
             try:
                 if reason := _obstacle(protocol, plan.system, registry):
                     plan.problem = Outcome("skipped", reason, is_ours=True)
@@ -58,8 +69,8 @@ def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options, 
                         list(map(known.code, variants(plan.system))),
                     )
                     plan.is_cached = not any(map(known.unseen, plan.system.choices))
-                    folds = zip(protocol.folds, protocol.fold_hashes, strict=True)
-                    plan.keys = [digest(key, rows, fold.repeat) for fold, rows in folds]
+                    plan.is_seeded = any(map(known.may_use_seed, plan.system.choices))
+                    plan.keys = [digest(key, fit.rows_hash, fit.fold.repeat, fit.number, fit.draw) for fit in plan.fits]
             except Error:
                 raise
             except Exception as error:

@@ -10,22 +10,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hsbench.context import Context
+from hsbench.context import Context, SeedWatch
 from hsbench.copies import Copies
 from hsbench.engine.fingerprints import Fingerprints
 from hsbench.engine.grid import System, given_columns
 from hsbench.engine.protocols import Protocol
-from hsbench.engine.seeding import seeded
 from hsbench.errors import Error
 from hsbench.parameters import Range, asked_for
 from hsbench.registry import Choice, Registry
+from hsbench.seeding import seed_of, seeded
 from hsbench.storage.cache import Cache
 from hsbench.watching import Reads
 
 
 @dataclass(frozen=True)
 class Workload:
-    """All that a worker needs of a protocol. `table` has only the columns that some transformer is given."""
+    """All that a worker needs of a protocol. `table` has only the columns that some transformer is given.
+
+    `prepared` has each step's output: one, or one for each seed if the step used the seed.
+    """
 
     table: pd.DataFrame
     labels: np.ndarray
@@ -36,11 +39,12 @@ class Workload:
     numbered: bool
     seed: int
     metric: str
-    prepared: Mapping[str, Any] = field(default_factory=dict)
+    prepared: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
-    def input_of(self, choice: Choice, registry: Registry, rows: np.ndarray) -> Any:
+    def input_of(self, choice: Choice, registry: Registry, rows: np.ndarray, draw: int) -> Any:
         if registry.component(choice).prepare:
-            return take(self.prepared[input_key(choice, registry)], rows)
+            outputs = self.prepared[input_key(choice, registry)]
+            return take(outputs[draw % len(outputs)], rows)
         return take(self.table[given_columns(choice, registry, self.present)], rows)
 
 
@@ -87,15 +91,22 @@ def call_prepare(choice: Choice, registry: Registry, posts: pd.DataFrame, ctx: C
 
 @dataclass
 class Preparation:
-    """A workload, with what each `prepare` noted or raised, by input key."""
+    """A workload, with what each `prepare` noted or raised, and those that used the seed, by input key."""
 
     workload: Workload
     notes: dict[str, list[str]]
     problems: dict[str, BaseException]
+    seeded: set[str]
 
 
 def prepare(
-    protocol: Protocol, systems: Sequence[System], registry: Registry, known: Fingerprints, ctx: Context, metric: str
+    protocol: Protocol,
+    systems: Sequence[System],
+    registry: Registry,
+    known: Fingerprints,
+    ctx: Context,
+    metric: str,
+    seeds: int,
 ) -> Preparation:
     served: dict[str, list[Choice]] = {}
     columns: set[str] = set()
@@ -105,8 +116,10 @@ def prepare(
             served.setdefault(input_key(choice, registry), []).append(choice)
         else:
             columns.update(given_columns(choice, registry, present))
-    prepared, notes = {}, {}
+    prepared: dict[str, list[Any]] = {}
+    notes: dict[str, list[str]] = {}
     problems: dict[str, BaseException] = {}
+    used_seed: set[str] = set()
     for key, choices in served.items():
         entry = registry.find("feature", choices[0].name)
         ranges = {name: [choice.params[name] for choice in choices] for name in entry.component.widen}
@@ -118,9 +131,16 @@ def prepare(
             own = replace(
                 own, code=known.code(choices[0]), cache=Cache(False) if known.unseen(choices[0]) else ctx.cache
             )
-            posts = protocol.table[given_columns(choices[0], registry, present)].copy()
-            with seeded(ctx.seed), registry.watching(choices[0]):
-                prepared[key] = call_prepare(choices[0].having(widest), registry, posts, own)
+            prepared[key] = []
+            for draw in range(seeds):
+                posts = protocol.table[given_columns(choices[0], registry, present)].copy()
+                watched = SeedWatch(**{**vars(own), "seed": seed_of(ctx.seed, draw), "asked": set()})
+                with seeded(seed_of(ctx.seed, draw)) as chance, registry.watching(choices[0]):
+                    prepared[key].append(call_prepare(choices[0].having(widest), registry, posts, watched))
+                # Otherwise one seed's luck would be in every fit, where no test could see it.
+                if entry.component.steady or not (chance.is_used or watched.asked):
+                    break
+                used_seed.add(key)
             # Whatever --jobs is, so that it cannot decide whether a cell runs. Arrays are not copied.
             pickle.dumps(prepared[key], 5, buffer_callback=lambda _: None)
         except Error:
@@ -132,4 +152,4 @@ def prepare(
     table = protocol.table[sorted(columns)]
     settings = (ctx.language, ctx.numbered, ctx.seed, metric)
     workload = Workload(table, protocol.labels, protocol.groups, protocol.copies, present, *settings, prepared)
-    return Preparation(workload, notes, problems)
+    return Preparation(workload, notes, problems, used_seed)

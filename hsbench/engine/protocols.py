@@ -1,6 +1,7 @@
 """The folds of a dataset under the run's options."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,15 +11,32 @@ import pandas as pd
 
 from hsbench import splits
 from hsbench.copies import Copies, find_copies
+from hsbench.data.columns import listing
 from hsbench.data.posts import Posts
 from hsbench.errors import Error
 from hsbench.options import Options
+from hsbench.records import draw_of
+from hsbench.seeding import SEEDS
 from hsbench.splits import Fold
 
 SAME_TEXT = "same text as a test post"
 SAME_AUTHOR = "same author as a test post"
 _TRAINING_NAMES = {"train", "training", "val", "valid", "validation", "dev", "development"}
 _TEST_NAMES = {"test", "testing"}
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fold under a seed. `number` counts a cell's fits; `draw` is which run of a seeded `prepare` step it gets.
+
+    Its `repeat` is past the fold's own where the same rows are fitted again.
+    """
+
+    fold: Fold
+    rows_hash: str
+    repeat: int
+    number: int
+    draw: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +81,18 @@ class Protocol:
     def fold_hashes(self) -> list[str]:
         return [hashlib.sha256(fold.train.tobytes() + b"|" + fold.test.tobytes()).hexdigest() for fold in self.folds]
 
+    def fits(self, fewest: int = 1) -> list[Fit]:
+        """A fit for each fold, and further rounds of them until each training size has the `fewest`."""
+        fits = []
+        for size in dict.fromkeys(fold.train_size for fold in self.folds):
+            folds = [pair for pair in zip(self.folds, self.fold_hashes, strict=True) if pair[0].train_size == size]
+            rounds = [(*pair, turn) for turn in range(math.ceil(fewest / len(folds))) for pair in folds]
+            fits += [
+                Fit(fold, rows, fold.repeat + turn, number, draw_of(number, len(rounds), SEEDS))
+                for number, (fold, rows, turn) in enumerate(rounds)
+            ]
+        return fits
+
 
 def protocols(sources: Sequence[Posts], targets: Sequence[Posts], options: Options) -> Iterator[Protocol]:
     for source in sources:
@@ -93,7 +123,7 @@ def within(posts: Posts, options: Options) -> Protocol:
     copies = None if grouped_by == "none" else posts.copies
     if options.split == "official":
         parts, tested = _official(posts)
-        folds = [fold for repeat in range(options.repeats) for fold in splits.folds_of(parts, tested, repeat)]
+        folds = [fold for repeat in range(options.repeats or 1) for fold in splits.folds_of(parts, tested, repeat)]
         splits.check(folds, labels, posts.name, "Mend its split column, or use --split cv.")
         return Protocol(
             posts, posts, "official", "none", groups, copies, _curve(folds, labels, options), _shared(posts, folds)
@@ -108,11 +138,11 @@ def within(posts: Posts, options: Options) -> Protocol:
     is_cv = options.split == "cv"
     shares = [1.0] * options.folds if is_cv else [options.test_size, 1 - options.test_size]
     folds = []
-    for repeat in range(options.repeats):
+    for repeat in range(options.repeats or 1):
         parts = splits.deal(labels, groups, shares, [options.seed, repeat])
         dealt = splits.folds_of(parts, range(options.folds if is_cv else 1), repeat)
         dealt = [fold.without(copies.of(fold.test, fold.train), SAME_TEXT) if copies else fold for fold in dealt]
-        splits.check(dealt, labels, posts.name, _way_out(labels, groups, grouped_by, options))
+        splits.check(dealt, labels, posts.name, _way_out(posts, groups, grouped_by, options))
         folds += dealt
     shared = None if grouped_by == "author" else _shared(posts, folds)
     return Protocol(posts, posts, options.split, grouped_by, groups, copies, _curve(folds, labels, options), shared)
@@ -152,7 +182,7 @@ def across(source: Posts, target: Posts, options: Options) -> Protocol:
         "If their author ids only happen to agree, use --group-by text."
     )
     splits.check([fold], labels, source.name, way_out)
-    folds = [replace(fold, repeat=repeat) for repeat in range(options.repeats)]
+    folds = [replace(fold, repeat=repeat) for repeat in range(options.repeats or 1)]
     shared = {
         "tested": len(fold.test),
         "text": int(copies.of(fold.train, fold.test).sum()),
@@ -199,14 +229,17 @@ def _official(posts: Posts) -> tuple[np.ndarray, Sequence[int]]:
     return values.isin(_TEST_NAMES).to_numpy(int), [1]
 
 
-def _way_out(labels: np.ndarray, groups: np.ndarray, grouped_by: str, options: Options) -> str:
+def _way_out(posts: Posts, groups: np.ndarray, grouped_by: str, options: Options) -> str:
     other = "fewer --folds" if options.split == "cv" else "another --test-size or --seed"
     if grouped_by == "none":
         return f"Use {other}, or label more posts."
-    hateful, rest = (len(np.unique(groups[labels == label])) for label in (1, 0))
+    hateful, rest = (len(np.unique(groups[posts.labels == label])) for label in (1, 0))
     unit = "author" if grouped_by == "author" else "distinct text"
+    joined = f"Posts that agree in any of {listing(list(posts.names))} have one author; author=COLUMN takes one alone. "
     return (
-        f"Its hateful posts come from {hateful:,} {unit}{'s' * (hateful != 1)} and the rest from {rest:,}, and each "
+        joined
+        * (grouped_by == "author" and posts.names.shape[1] > 1)
+        + f"Its hateful posts come from {hateful:,} {unit}{'s' * (hateful != 1)} and the rest from {rest:,}, and each "
         f"{unit} stays on one side of a split. Add posts by others"
         + (f", use {other}" if min(hateful, rest) > 1 else "")
         + f", or use --group-by none and accept that the score then rewards recognising the {unit}."

@@ -1,7 +1,7 @@
 """From protocols and outcomes to the record of a run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from hsbench.engine.grid import Grid, Named
 from hsbench.engine.outcomes import Outcome
 from hsbench.engine.planning import Plan
 from hsbench.engine.privacy import Scrubber
-from hsbench.engine.protocols import Protocol
+from hsbench.engine.protocols import Fit, Protocol
 from hsbench.options import Options
 from hsbench.parameters import Range, from_home, spell
 from hsbench.records import Cell, Predictions
@@ -58,7 +58,10 @@ def record(
         "results": results,
     }
     ids = {posts.name: posts.table["id"].set_axis(posts.saved_ids) for posts in datasets if not posts.own_ids}
-    return runs.Run(content, predictions, pd.concat(map(_roles, planned), ignore_index=True), ids=ids)
+    run = runs.Run(content, predictions, pd.concat(map(_roles, planned), ignore_index=True), ids=ids)
+    return replace(
+        run, predictions={cell: replace(each, training=run.training(cell)) for cell, each in predictions.items()}
+    )
 
 
 def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> dict[str, Any]:
@@ -69,6 +72,7 @@ def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> dic
         "features": [named.label for named in grid.feature_sets],
         "models": [named.label for named in grid.models],
         "baseline": grid.baseline,
+        "repeats": options.repeats or 1,
         "train_sizes": sorted(set(options.train_sizes)),
         "space": [paths.without_folders(str(each)) for each in options.space],
         "plugins": [path.name for path in options.plugins],
@@ -103,7 +107,7 @@ def _dataset(posts: Posts, protocols: Sequence[Protocol], registry: Registry) ->
     most_hate = int((hate_by_author.cumsum() <= posts.labels.sum() / 2).sum()) + 1
     concentrated = most_hate <= min(_CONCENTRATED, len(hate_by_author))
     source = posts.source and {name: _with_paths(value) for name, value in posts.source.items()}
-    is_outside = source and "file" not in source and not registry.find("dataset", source["name"]).plugin.is_built_in
+    is_outside = not posts.is_users_own and not registry.find("dataset", posts.card.name).plugin.is_built_in
     notes = list(map(Scrubber([posts]) if is_outside else str, posts.notes))
     if templated := posts.copies.templated:
         notes.append(f"{templated:,} posts fill one template. Among them, only equal texts count as copies.")
@@ -176,21 +180,13 @@ def _roles(protocol: Protocol) -> pd.DataFrame:
 def _results(
     protocol: Protocol, plans: Sequence[Plan], done: Mapping[str, Outcome], registry: Registry
 ) -> Iterator[tuple[Cell, dict[str, Any], Predictions | None]]:
-    scrub, ids = Scrubber(protocol.datasets), protocol.saved_ids.to_numpy(object)
+    scrub = Scrubber(protocol.datasets)
     for size in dict.fromkeys(fold.train_size for fold in protocol.folds):
-        folds = {position: fold for position, fold in enumerate(protocol.folds) if fold.train_size == size}
-        lengths = [len(fold.test) for fold in folds.values()]
-        rows = np.concatenate([fold.test for fold in folds.values()])
-        shared = (
-            np.repeat([fold.repeat for fold in folds.values()], lengths),
-            np.repeat([fold.index for fold in folds.values()], lengths),
-            ids[rows],
-            protocol.target.groups[rows - protocol.first_target_row],
-            protocol.labels[rows],
-        )
+        shared: dict[int, Predictions] = {}
         for plan in plans:
             cell = Cell(protocol.target.name, plan.features.label, plan.model.label, protocol.source.name, size)
-            outcomes = [plan.problem] if plan.problem else [done[plan.keys[position]] for position in folds]
+            fits = {position: fit for position, fit in enumerate(plan.fits) if fit.fold.train_size == size}
+            outcomes = [plan.problem] if plan.problem else [done[plan.keys[position]] for position in fits]
             worst = min(outcomes, key=lambda outcome: ("failed", "skipped", "ok").index(outcome.status))
             # hsbench's own reasons and notes quote nothing, and a post may happen to share their words.
             is_outside = not all(registry.find(each.kind, each.name).plugin.is_built_in for each in plan.system.choices)
@@ -209,9 +205,41 @@ def _results(
             if worst.status != "ok":
                 yield cell, result, None
                 continue
-            score = np.concatenate([outcome.score for outcome in outcomes])
+            if len(fits) not in shared:
+                shared[len(fits)] = _unanswered(protocol, list(fits.values()))
+            answers = [np.concatenate([getattr(each, name) for each in outcomes]) for name in ("score", "prediction")]
             yield (
                 cell,
                 result,
-                Predictions(*shared, score, np.concatenate([outcome.prediction for outcome in outcomes])),
+                replace(
+                    shared[len(fits)],
+                    score=answers[0],
+                    prediction=answers[1],
+                    seeds=_seeds(plan, list(fits.values()), outcomes),
+                ),
             )
+
+
+def _unanswered(protocol: Protocol, fits: Sequence[Fit]) -> Predictions:
+    lengths, rows = [len(fit.fold.test) for fit in fits], np.concatenate([fit.fold.test for fit in fits])
+    return Predictions(
+        np.repeat([fit.repeat for fit in fits], lengths),
+        np.repeat([fit.fold.index for fit in fits], lengths),
+        protocol.saved_ids.to_numpy(object)[rows],
+        protocol.target.groups[rows - protocol.first_target_row],
+        protocol.labels[rows],
+        np.empty(0),
+        np.empty(0),
+    )
+
+
+def _seeds(plan: Plan, fits: Sequence[Fit], outcomes: Sequence[Outcome]) -> int:
+    """The number of seeds behind a cell; 0 if it is known, or was seen, not to depend on them."""
+    answers: dict[str, set[bytes]] = {}
+    for fit, outcome in zip(fits, outcomes, strict=True):
+        answers.setdefault(fit.rows_hash, set()).add(outcome.score.tobytes())
+    if len(answers) < len(fits):
+        is_seeded = any(len(each) > 1 for each in answers.values())
+    else:
+        is_seeded = plan.is_seeded or any(each.drew or each.shares_seed for each in outcomes)
+    return (fits[-1].draw + 1 if outcomes[0].shares_seed else len(fits)) if is_seeded else 0

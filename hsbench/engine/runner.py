@@ -87,7 +87,7 @@ def _requests(options: Options, registry: Registry) -> tuple[dict[str, loading.R
 
 def _check_size(cells: int, options: Options) -> None:
     cells *= len(set(options.train_sizes))
-    fits = cells * options.repeats * (options.folds if options.split == "cv" else 1)
+    fits = cells * (options.repeats or 1) * (options.folds if options.split == "cv" else 1)
     for count, limit, what in ((cells, limits.CELLS, "cells"), (fits, limits.FITS, "fits")):
         if count > limit:
             raise Error(f"This run has {count:,} {what}, and the limit is {limit:,}.", "Split it into several runs.")

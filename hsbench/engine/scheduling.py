@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from hsbench.context import Context
 from hsbench.engine import preparing
 from hsbench.engine.executors import Executor, InProcess
 from hsbench.engine.fingerprints import Fingerprints
+from hsbench.engine.grid import System
 from hsbench.engine.outcomes import Outcome
 from hsbench.engine.planning import Plan
-from hsbench.engine.protocols import Protocol
+from hsbench.engine.protocols import Fit, Protocol
 from hsbench.engine.tasks import Task
 from hsbench.monitor import Monitor
 from hsbench.options import Options
@@ -58,17 +60,17 @@ def outcomes(
 
     with closing(_executor(pending, registry, options, monitor)) as executor:
         tasks: list[Task] = []
-        notes: dict[str, tuple[str, ...]] = {}
+        noted: dict[str, dict[str, Any]] = {}
         for count, (protocol, plans) in enumerate(pending.items()):
             monitor.progress("Preparing", count, len(pending))
-            ready = _prepare(protocol, plans, registry, known, contexts[protocol], options, executor, notes)
-            tasks += _tasks(protocol, *ready, registry, done)
+            ready = _prepare(protocol, plans, registry, known, contexts[protocol], options, executor, noted)
+            tasks += _tasks(*ready, registry, done)
         monitor.progress("Preparing", len(pending), len(pending))
         total, finished = sum(map(_weight, tasks)), 0
         for task, found in executor.run(tasks) if tasks else ():
             for key, outcome in zip(task.keys, found, strict=True):
                 reads = Reads.merged([outcome.reads, *registry.reads(*keys[key].system.choices)])
-                done[key] = outcome = replace(outcome, notes=notes[key], reads=reads)
+                done[key] = outcome = replace(outcome, reads=reads, **noted[key])
                 if outcome.status == "ok" and keys[key].is_cached and not reads.unseen:
                     cache.write("results", key, partial(outcome.save, key=key))
             finished += _weight(task)
@@ -77,7 +79,7 @@ def outcomes(
 
 
 def _weight(task: Task) -> int:
-    return len(task.fold.train) * len(task.systems)
+    return len(task.fit.fold.train) * len(task.systems)
 
 
 def _problem_building(choices: Sequence[Choice], registry: Registry, ctx: Context) -> Outcome | None:
@@ -101,7 +103,7 @@ def _executor(
         return Cluster(options.scheduler, registry, choices)
     from joblib import cpu_count
 
-    rows = [len(fold.train) for protocol, _ in runnable for fold in protocol.folds]
+    rows = [len(fit.fold.train) for _, plan in runnable for fit in plan.fits]
     small = sum(rows) < _FEW_ROWS and not options.tune and all(registry.component(choice).light for choice in choices)
     jobs = min(options.jobs or (1 if small else cpu_count()), max(len(rows), 2))
     if jobs == 1:
@@ -119,28 +121,35 @@ def _prepare(
     ctx: Context,
     options: Options,
     executor: Executor,
-    notes: dict[str, tuple[str, ...]],
+    noted: dict[str, dict[str, Any]],
 ) -> tuple[int, list[Plan]]:
     """Ship the protocol's workload. Returns its number, and the plans that can run on it."""
     plans = [plan for plan in plans if plan.problem is None]
-    preparation = preparing.prepare(protocol, [plan.system for plan in plans], registry, known, ctx, options.metric)
+    seeds = 1 + max((fit.draw for plan in plans for fit in plan.fits), default=0)
+    preparation = preparing.prepare(
+        protocol, [plan.system for plan in plans], registry, known, ctx, options.metric, seeds
+    )
     for plan in plans:
         prepared = [choice for choice in preparing.variants(plan.system) if registry.component(choice).prepare]
         inputs = dict.fromkeys(preparing.input_key(choice, registry) for choice in prepared)
         plan.problem = next(
             (Outcome.of_error(preparation.problems[key]) for key in inputs if key in preparation.problems), None
         )
-        notes.update(dict.fromkeys(plan.keys, tuple(note for key in inputs for note in preparation.notes[key])))
+        notes = [note for key in inputs for note in preparation.notes[key]]
+        shares_seed = not preparation.seeded.isdisjoint(inputs)
+        noted.update({key: {"notes": notes, "shares_seed": shares_seed} for key in plan.keys})
     return executor.ship(preparation.workload), [plan for plan in plans if plan.problem is None]
 
 
-def _tasks(
-    protocol: Protocol, workload: int, plans: Sequence[Plan], registry: Registry, done: Mapping[str, Outcome]
-) -> Iterator[Task]:
+def _tasks(workload: int, plans: Sequence[Plan], registry: Registry, done: Mapping[str, Outcome]) -> Iterator[Task]:
     for bundle in _bundles(plans, registry):
-        for position, fold in enumerate(protocol.folds):
-            if todo := [plan for plan in bundle if plan.keys[position] not in done]:
-                yield Task(workload, fold, [plan.system for plan in todo], [plan.keys[position] for plan in todo])
+        todo: dict[Fit, list[tuple[System, str]]] = {}
+        for plan in bundle:
+            for fit, key in zip(plan.fits, plan.keys, strict=True):
+                if key not in done:
+                    todo.setdefault(fit, []).append((plan.system, key))
+        for fit, cells in todo.items():
+            yield Task(workload, fit, [system for system, _ in cells], [key for _, key in cells])
 
 
 def _bundles(plans: Sequence[Plan], registry: Registry) -> list[list[Plan]]:

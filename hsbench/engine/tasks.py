@@ -16,18 +16,18 @@ from hsbench.engine.fitting import Fitter
 from hsbench.engine.grid import System
 from hsbench.engine.outcomes import Outcome
 from hsbench.engine.preparing import Workload
+from hsbench.engine.protocols import Fit
 from hsbench.engine.tuning import Tuner
 from hsbench.registry import Registry
-from hsbench.splits import Fold
 from hsbench.watching import Reads
 
 
 @dataclass(frozen=True)
 class Task:
-    """Some systems on one fold of one workload. `keys` name their outcomes."""
+    """Some systems on one fold of one workload, under one seed. `keys` name their outcomes."""
 
     workload: int
-    fold: Fold
+    fit: Fit
     systems: Sequence[System]
     keys: Sequence[str]
 
@@ -45,8 +45,8 @@ def thread_pools() -> ThreadpoolController:
 
 
 class _Fold:
-    def __init__(self, fold: Fold, work: Workload, registry: Registry) -> None:
-        self.fitter = Fitter(work, registry, fold.train, fold.test, work.seed + fold.repeat)
+    def __init__(self, fit: Fit, work: Workload, registry: Registry) -> None:
+        self.fitter = Fitter(work, registry, fit)
 
     @cached_property
     def tuner(self) -> Tuner:
@@ -64,7 +64,7 @@ class _Fold:
 
 def perform(task: Task, work: Workload, registry: Registry) -> list[Outcome]:
     """An outcome for each system. What one raises is its outcome, and the others go on."""
-    fold = _Fold(task.fold, work, registry)
+    fold = _Fold(task.fit, work, registry)
     outcomes = []
     # One thread, because the order of a parallel sum depends on the number of threads.
     with thread_pools().limit(limits=1), redirect_stdout(sys.stderr):
@@ -78,5 +78,6 @@ def perform(task: Task, work: Workload, registry: Registry) -> list[Outcome]:
                     outcome = Outcome.of_error(error)
             said = {f"{each.category.__name__}: {' '.join(str(each.message).split())[:200]}" for each in caught}
             seconds, reads = time.perf_counter() - started, Reads.merged(registry.reads(*system.choices))
-            outcomes.append(replace(outcome, seconds=seconds, warnings=tuple(sorted(said)), reads=reads))
+            drew = any(choice.key in fold.fitter.drew for choice in system.choices)
+            outcomes.append(replace(outcome, seconds=seconds, warnings=tuple(sorted(said)), reads=reads, drew=drew))
     return outcomes

@@ -13,6 +13,7 @@ from hsbench.errors import Skip
 from hsbench.parameters import spell
 from hsbench.records import Predictions
 from hsbench.registry import Choice
+from hsbench.seeding import seed_of
 from hsbench.stats import metrics
 from hsbench.storage.paths import without_folders
 
@@ -46,13 +47,15 @@ class Tuner:
 
     def __init__(self, outer: Fitter) -> None:
         work, rows = outer.work, outer.train
-        parts = splits.deal(work.labels[rows], work.groups[rows], [1.0] * INNER_FOLDS, [outer.seed, 2])
+        parts = splits.deal(
+            work.labels[rows], work.groups[rows], [1.0] * INNER_FOLDS, [seed_of(work.seed, outer.given.number), 2]
+        )
         folds = [splits.Fold(rows[fold.train], rows[fold.test]) for fold in splits.folds_of(parts, range(INNER_FOLDS))]
         folds = [fold.without(work.copies.of(fold.test, fold.train), "") if work.copies else fold for fold in folds]
         folds = [fold for fold in folds if len(fold.test) and not splits.missing_class(work.labels[fold.train])]
         if not folds or splits.missing_class(np.concatenate([work.labels[fold.test] for fold in folds])):
             raise Skip("a training part has too few independent posts of each class to tune on")
-        self._fitters = [Fitter(work, outer.registry, fold.train, fold.test, outer.seed) for fold in folds]
+        self._fitters = [Fitter(work, outer.registry, replace(outer.given, fold=fold)) for fold in folds]
         self._labels = np.concatenate([work.labels[fold.test] for fold in folds])
         self._fold = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
         self._metric = work.metric

@@ -128,9 +128,7 @@ class Bench:
         ):
             pair = measured.answers, baseline.answers
             settings = of, self.options.resamples, self.options.seed
-            rows = np.unique(pair[0].id, return_inverse=True)[1]
-            row["p_rows"] = difference(
-                replace(pair[0], group=rows), replace(pair[1], group=rows), *settings
-            ).p_bootstrap
+            by_row = (replace(each, group=np.unique(each.id, return_inverse=True)[1]) for each in pair)
+            row["p_rows"] = difference(next(by_row), next(by_row), *settings).p_bootstrap
             row["p_value"] = difference(pair[0], pair[1], *settings).p_value
         return row

@@ -98,6 +98,14 @@ def ranks_within(part: np.ndarray, score: np.ndarray) -> np.ndarray:
     return ranks
 
 
+def _pairs(system: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    """For each entry, the (hate, other) pairs in its fold that hold it: those that are ranked rightly, and all."""
+    side = 2 * system.part + system.label
+    pairs = np.bincount(side, minlength=side.max() + 2)[side ^ 1]
+    below = ranks_within(system.part, system.score) - ranks_within(side, system.score)
+    return np.where(system.label == 1, below, pairs - below), pairs
+
+
 def auc(system: Predictions) -> float:
     """The share of (hate, other) pairs within a fold that are ranked rightly; NaN where there is no such pair."""
     part, hate = system.part, system.label == 1
@@ -107,8 +115,31 @@ def auc(system: Predictions) -> float:
     return float(wins / pairs) if pairs else float("nan")
 
 
-def score(system: Predictions, metric: str) -> float:
-    return auc(system) if metric == "auc" else float(OF_COUNTS[metric](confusion(system.label, system.prediction)))
+def of_counts(metric: str | OfCounts) -> OfCounts:
+    return OF_COUNTS[metric] if isinstance(metric, str) else metric
+
+
+def score(system: Predictions, metric: str | OfCounts) -> float:
+    return auc(system) if metric == "auc" else float(of_counts(metric)(confusion(system.label, system.prediction)))
+
+
+def influence(system: Predictions, metric: str | OfCounts) -> np.ndarray:
+    """How much each entry moves the score, to the first order. They sum to zero."""
+    if metric == "auc":
+        wins, pairs = _pairs(system)
+        return (wins - pairs * wins.sum() / max(pairs.sum(), 1)) / max(pairs.sum() / 2, 1)
+    counts, of = confusion(system.label, system.prediction), of_counts(metric)
+    slopes = (of(counts + 1e-4 * np.eye(4)) - of(counts)) / 1e-4
+    return np.where(np.abs(slopes) < 1e-11, 0, slopes)[2 * system.label + system.prediction]
+
+
+def without_each(system: Predictions, parts: np.ndarray, metric: str | OfCounts) -> np.ndarray:
+    """The score without each of some parts, which are made of whole folds and coded from 0."""
+    if metric == "auc":
+        wins, pairs = (each.sum() - np.bincount(parts, each) for each in _pairs(system))
+        return np.where(pairs > 0, _share(wins, pairs), 0.5)
+    counts = confusion_by(parts, system.label, system.prediction)
+    return of_counts(metric)(counts.sum(0) - counts)
 
 
 def majority_score(hate: int, other: int, metric: str) -> float:

@@ -1,15 +1,18 @@
 """Intervals of a score, and tests of the difference between two systems."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.special import betaincinv, stdtrit
 
 from hsbench.errors import Error
 from hsbench.options import Options
 from hsbench.records import Predictions
-from hsbench.stats import metrics, resampling
+from hsbench.stats import metrics, resampling, spread
 from hsbench.stats.metrics import OfCounts
 
 ALPHA = 0.05
@@ -17,31 +20,34 @@ FEW_GROUPS = 20
 # Resampling one group gives that group every time, which says nothing of the spread.
 _UNKNOWN = (np.nan, np.nan)
 _TIE = 1e-12
+_UNSEEN = 0.5
+_UNSEEN_IN_DIFFERENCE = 0.5
+_RIGHT, _WRONG = np.array([1, 0, 0, 1]), np.array([0, 1, 1, 0])
 
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`delta` is a − b and `ci` its 95% interval. `p_value` is the larger of the two tests' p-values."""
+    """`delta` is a − b and `ci` its 95% interval. `p_value` is the largest of the tests' p-values.
+
+    `p_fits` is that of the test against the luck of seeds and thresholds, where it matters. `p_bound` is what the two
+    resampling tests would stay under with any number of draws.
+    """
 
     delta: float
     ci: Interval
     p_bootstrap: float
     p_permutation: float
+    p_fits: float | None = None
+    p_bound: float = field(default=1.0, repr=False)
 
     @property
     def p_value(self) -> float:
-        return max(self.p_bootstrap, self.p_permutation)
+        return max(self.p_bootstrap, self.p_permutation, self.p_fits or 0)
 
     def reversed(self) -> "Comparison":
-        return Comparison(0.0 - self.delta, (0.0 - self.ci[1], 0.0 - self.ci[0]), self.p_bootstrap, self.p_permutation)
-
-
-def percentiles(draws: np.ndarray) -> Interval:
-    draws = draws[~np.isnan(draws)]
-    low, high = np.percentile(draws, [2.5, 97.5]) if len(draws) else (np.nan, np.nan)
-    return float(low), float(high)
+        return replace(self, delta=0.0 - self.delta, ci=(0.0 - self.ci[1], 0.0 - self.ci[0]))
 
 
 def _units(system: Predictions) -> np.ndarray:
@@ -54,47 +60,121 @@ def group_counts(system: Predictions) -> np.ndarray:
     return metrics.confusion_by(_units(system), system.label, system.prediction)
 
 
-def _of_counts(metric: str | OfCounts) -> OfCounts:
-    return metrics.OF_COUNTS[metric] if isinstance(metric, str) else metric
+def too_few(system: Predictions) -> bool:
+    """Whether there are too few independent groups for a tie, or an interval, to mean much."""
+    return metrics.effective_groups(system.group) < FEW_GROUPS
 
 
 def interval(system: Predictions, metric: str | OfCounts, resamples: int, seed: int) -> Interval:
-    """The 95% percentile bootstrap over groups."""
+    """The 95% bootstrap interval over groups, widened for few groups, rare outcomes and the luck of seeds."""
     rng = np.random.default_rng(seed)
     if not _units(system).any():
         return _UNKNOWN
     if metric == "auc":
         from hsbench.stats import auc
 
-        return percentiles(auc.bootstrap([system], _units(system), resamples, rng)[0])
-    return percentiles(_of_counts(metric)(resampling.bootstrap_sums(group_counts(system), resamples, rng)))
+        draws = auc.bootstrap([system], _units(system), resamples, rng)[0]
+        low, high = _with_unseen_pairs(draws, system, rng)
+    else:
+        of, counts = metrics.of_counts(metric), group_counts(system)
+        sums, more = resampling.bootstrap_sums(counts, resamples, rng), _unseen(counts, resamples, rng)
+        low, high = of(sums + more * _WRONG), of(sums + more * _RIGHT)
+    return _bounds(metrics.score(system, metric), low, high, spread.of([(1, system)], metric), 0)
+
+
+def proportion(system: Predictions, hits: np.ndarray) -> tuple[float, Interval]:
+    """The share of hits, with Clopper and Pearson's interval on as many posts as the groups are worth.
+
+    That follows Korn and Graubard (1998). With no hit or no miss, a group is taken to be worth one post.
+    """
+    share, units = float(hits.mean()), _units(system)
+    if not units.any():
+        return share, _UNKNOWN
+    sizes = np.bincount(units)
+    off = (np.bincount(units, hits) - share * sizes) / (len(hits) - sizes)
+    groups, posts = metrics.effective_groups(units), len(pd.unique(system.id))
+    worth = (
+        share * (1 - share) / (off @ off) * (stdtrit(posts - 1, 0.975) / stdtrit(max(groups - 1, 1), 0.975)) ** 2
+        if off.any()
+        else groups
+    )
+    worth = posts if posts == len(sizes) else min(worth, posts)
+    low = betaincinv(worth * share, worth * (1 - share) + 1, ALPHA / 2) if share > 0 else 0.0
+    high = betaincinv(worth * share + 1, worth * (1 - share), 1 - ALPHA / 2) if share < 1 else 1.0
+    luck = spread.luck(
+        [(1, replace(system, label=np.ones_like(system.label), prediction=hits.astype(np.int8)))], "recall"
+    )
+    return share, _widened(share, (share - low, high - share), luck, 0)
+
+
+def _unseen(counts: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:
+    """Counts of a further group, which may be answered rightly or wrongly: no resample holds what never happened.
+
+    With one such post, a rate's bounds would be near Clopper and Pearson's; half of one is Jeffreys's prior.
+    """
+    sizes = [np.median(each[each > 0]) if each.any() else 0 for each in (counts[:, :2].sum(1), counts[:, 2:].sum(1))]
+    return np.repeat(rng.gamma(_UNSEEN, size=(resamples, 2)) * sizes, 2, axis=1)
+
+
+def _with_unseen_pairs(draws: np.ndarray, system: Predictions, rng: np.random.Generator) -> tuple[Any, Any]:
+    """The AUC with a further post of the rarer class, ranked worst and best."""
+    more = rng.gamma(_UNSEEN, size=len(draws))
+    share = more / (more + np.bincount(system.label, minlength=2).min() / system.repeats)
+    return draws * (1 - share), draws * (1 - share) + share
+
+
+def _bounds(estimate: float, low: np.ndarray, high: np.ndarray, more: spread.Spread, least: float) -> Interval:
+    if np.isnan(low).all():
+        return _UNKNOWN
+    sides = [
+        max(side, 0) * more.stretch
+        for side in (estimate - np.nanquantile(low, ALPHA / 2), np.nanquantile(high, 1 - ALPHA / 2) - estimate)
+    ]
+    return _widened(estimate, sides, more.luck, least)
+
+
+def _widened(estimate: float, sides: Sequence[float], luck: spread.Luck | None, least: float) -> Interval:
+    below, above = map(luck.reach, sides) if luck and luck.seeds > 1 else sides
+    return float(max(estimate - below, least)), float(min(estimate + above, 1))
 
 
 def difference(a: Predictions, b: Predictions, metric: str | OfCounts, resamples: int, seed: int) -> Comparison:
-    """Test two systems that answered the same rows in the same order."""
+    """Test two systems that answered the same rows in the same order, though one may have done so more often."""
+    terms, times = [(1, a), (-1, b)], math.lcm(a.repeats, b.repeats)
+    one, other = (each if each.repeats == times else each.tiled(times // each.repeats) for each in (a, b))
     # A fixed order of the two, so that swapping them flips the sign and changes nothing else.
-    answers = [(system.score if metric == "auc" else system.prediction).tobytes() for system in (a, b)]
+    answers = [(system.score if metric == "auc" else system.prediction).tobytes() for system in (one, other)]
     if answers[0] == answers[1]:
         return Comparison(0.0, (0.0, 0.0), 1.0, 1.0)
     if answers[0] > answers[1]:
         return difference(b, a, metric, resamples, seed).reversed()
-    rng = np.random.default_rng(seed)
+    rng, delta = np.random.default_rng(seed), metrics.score(a, metric) - metrics.score(b, metric)
+    if not _units(a).any():
+        return Comparison(delta, _UNKNOWN, 1.0, 1.0)
     if metric == "auc":
         from hsbench.stats import auc
 
-        delta = metrics.auc(a) - metrics.auc(b)
-        resampled = np.subtract(*auc.bootstrap([a, b], _units(a), resamples, rng))
-        swapped = auc.swapped(a, b, _units(a), resamples, rng)
+        low = high = resampled = np.subtract(*auc.bootstrap([a, b], _units(a), resamples, rng))
+        swapped = auc.swapped(one, other, _units(one), resamples, rng)
     else:
-        of, of_a, of_b = _of_counts(metric), group_counts(a), group_counts(b)
-        delta = float(of(of_a.sum(0)) - of(of_b.sum(0)))
+        of, of_a, of_b = metrics.of_counts(metric), group_counts(one), group_counts(other)
         sums = resampling.bootstrap_sums(np.hstack([of_a, of_b]), resamples, rng)
         resampled = of(sums[:, :4]) - of(sums[:, 4:])
         moved = resampling.swapped_sums(of_b - of_a, resamples, rng)
         swapped = of(of_a.sum(0) + moved) - of(of_b.sum(0) - moved)
-    if not _units(a).any():
-        return Comparison(delta, _UNKNOWN, 1.0, 1.0)
-    return Comparison(delta, percentiles(resampled), _p(resampled - delta, delta), _p(swapped, delta))
+        more = _unseen(of_a, resamples, rng) * _UNSEEN_IN_DIFFERENCE
+        low, high = (of(sums[:, :4] + more * one) - of(sums[:, 4:] + more * (1 - one)) for one in (_WRONG, _RIGHT))
+    errors = [np.sqrt(np.mean(np.nan_to_num(null, nan=1) ** 2)) for null in (resampled - delta, swapped)]
+    further = spread.of(terms, metric)
+    return Comparison(
+        delta,
+        _bounds(delta, low, high, further, -1),
+        _p(resampled - delta, delta),
+        _p(swapped, delta),
+        further.p_fits(delta),
+        # Hoeffding's inequality.
+        min(1.0, 2 * math.exp(-((delta / max(*errors, _TIE)) ** 2) / 2)),
+    )
 
 
 def _p(null: np.ndarray, observed: float) -> float:
@@ -121,8 +201,6 @@ def compare(
     `p_bootstrap` is the paired bootstrap of Berg-Kirkpatrick, Burkett and Klein (2012), made two-sided.
     `p_permutation` swaps the two systems' answers a group at a time. Each is (b + 1) / (B + 1), ties counted.
     """
-    import pandas as pd
-
     options = Options().updated({"metric": metric, "resamples": resamples, "seed": seed})
     label = _binary("labels", labels)
     answers = [(_scores if options.metric == "auc" else _binary)(name, each) for name, each in (("a", a), ("b", b))]

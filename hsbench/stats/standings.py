@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby, pairwise
 from typing import Any
@@ -11,14 +11,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from hsbench import limits
 from hsbench.records import Cell, Predictions
-from hsbench.stats import metrics
-from hsbench.stats.significance import ALPHA, FEW_GROUPS, Comparison, difference, holm, interval
+from hsbench.stats import metrics, spread
+from hsbench.stats.significance import ALPHA, Comparison, difference, holm, interval, too_few
 
 FIELDS = (
-    *("score", "ci", "metrics", "confusion", "fold_scores", "baseline", "delta", "delta_ci"),
-    *("p_bootstrap", "p_permutation", "p_value", "p_adjusted", "standing"),
+    *("score", "ci", "metrics", "confusion", "fold_scores", "seeds", "baseline", "delta", "delta_ci"),
+    *("p_bootstrap", "p_permutation", "p_fits", "p_value", "p_adjusted", "standing"),
 )
+NO_WINNER = "no better than majority"
+# Draws as extreme as the observed difference, from which its p-value is known well enough.
+_ENOUGH = 10
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ def _own(system: Predictions, scoring: Scoring) -> dict[str, Any]:
         "score": scores[scoring.metric],
         "ci": list(interval(system, scoring.metric, scoring.resamples, scoring.seed)),
         "metrics": scores,
+        "seeds": system.seeds,
         "confusion": metrics.named_confusion(system),
         "fold_scores": [metrics.score(system[np.arange(*edge)], scoring.metric) for edge in pairwise(edges)],
     }
@@ -59,32 +64,61 @@ def _compare(
     table: Mapping[Cell, Predictions], figures: dict[Cell, dict[str, Any]], scoring: Scoring, pool: ThreadPoolExecutor
 ) -> None:
     @cache
-    def test(pair: tuple[Cell, Cell]) -> Comparison:
-        return difference(table[pair[0]], table[pair[1]], scoring.metric, scoring.resamples, scoring.seed)
-
-    def family(pairs: list[tuple[Cell, Cell]]) -> list[tuple[Cell, Comparison, float]]:
-        tests = list(pool.map(test, pairs))
-        return list(zip([cell for cell, _ in pairs], tests, holm([each.p_value for each in tests]), strict=True))
+    def test(pair: tuple[Cell, Cell], resamples: int) -> Comparison:
+        return difference(table[pair[0]], table[pair[1]], scoring.metric, resamples, scoring.seed)
 
     ran = {cell.features for cell in table}
     baseline = next((features for features in scoring.baselines if features in ran), None)
     bases = {cell: cell._replace(features=baseline) for cell in table if baseline}
     for cell, base in bases.items():
         figures[cell]["baseline"] = baseline if base in table else None
-    for cell, found, adjusted in family(
-        [(cell, base) for cell, base in bases.items() if base in table and base != cell]
-    ):
+    pairs = [(cell, base) for cell, base in bases.items() if base in table and base != cell]
+    # With fewer, Holm's correction of the smallest possible p-value would leave no second star.
+    resamples = max(scoring.resamples, 100 * len(pairs))
+    tests = list(pool.map(lambda pair: test(pair, resamples), pairs))
+    for (cell, _), found, adjusted in zip(pairs, tests, holm([each.p_value for each in tests]), strict=True):
         figures[cell] |= {
             "delta": found.delta,
             "delta_ci": list(found.ci),
             "p_bootstrap": found.p_bootstrap,
             "p_permutation": found.p_permutation,
+            "p_fits": found.p_fits,
             "p_value": found.p_value,
             "p_adjusted": adjusted,
         }
 
-    best = min(table, key=lambda cell: (-figures[cell]["score"], cell))
+    best, *rest = sorted(table, key=lambda cell: (-figures[cell]["score"], cell))
+    is_thin = too_few(table[best])
+    if not _beats_majority(table[best], scoring, is_thin):
+        for cell in table:
+            figures[cell]["standing"] = NO_WINNER
+        return
+
+    def p_value(cell: Cell) -> float:
+        """Against the best row, from as many draws as it takes to tell."""
+        draws = resamples
+        while True:
+            found = test((cell, best), draws)
+            drawn = max(found.p_bootstrap, found.p_permutation)
+            is_known = drawn * draws > _ENOUGH or (found.p_fits or 0) > _ENOUGH / draws or draws >= limits.RESAMPLES
+            if is_known or spread.among(min(_ENOUGH / draws, found.p_bound), len(table)) < ALPHA:
+                return max(min(drawn, found.p_bound), found.p_fits or 0)
+            draws = min(5 * draws, limits.RESAMPLES)
+
+    # A model confidence set: the row that is most surely worse leaves, until those that remain could all be equal.
+    p_values = dict(zip(rest, pool.map(p_value, rest), strict=True))
+    remaining = sorted(rest, key=p_values.__getitem__, reverse=True)
+    while remaining and spread.among(p_values[remaining[-1]], len(remaining) + 1) < ALPHA:
+        figures[remaining.pop()]["standing"] = "worse"
     figures[best]["standing"] = "best"
-    tie = "inconclusive" if metrics.effective_groups(table[best].group) < FEW_GROUPS else "tied"
-    for cell, _, adjusted in family([(cell, best) for cell in table if cell != best]):
-        figures[cell]["standing"] = "worse" if adjusted < ALPHA else tie
+    for cell in remaining:
+        figures[cell]["standing"] = "inconclusive" if is_thin or 1 in (table[cell].seeds, table[best].seeds) else "tied"
+
+
+def _beats_majority(system: Predictions, scoring: Scoring, is_thin: bool) -> bool:
+    """Significantly, where there are groups enough for a test."""
+    system = replace(system, seeds=0, training=None)
+    answer = np.full(len(system), system.label.mean() > 0.5, np.int8)
+    majority = replace(system, prediction=answer, score=answer.astype(float))
+    found = difference(system, majority, scoring.metric, min(scoring.resamples, 2000), scoring.seed)
+    return found.delta > 0 and (is_thin or found.p_value < ALPHA)

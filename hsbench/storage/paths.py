@@ -10,23 +10,32 @@ from typing import Any
 
 from hsbench.specs import KEY
 
-# The folders of a path that starts at the root, at home or above the working folder. A folder's name may hold a space.
+_NAME = r"""[^/\\\s'"]+(?:(?<![,:;]) [^/\\\s'"]+){0,4}?"""
+# The folders of a path that starts at the root, at home or above the working folder.
 _FOLDERS = re.compile(
     r"""(?:(?<![^\s'"=(\[{,`])(?:~[\w.-]*|\.\.|[A-Za-z]:|\\)?|file://)[/\\]+"""
-    r"""(?:[^/\\\s'"]+(?:(?<![,:;]) [^/\\\s'"]+){0,4}?[/\\]+)+"""
+    rf"(?:{_NAME}[/\\]+)+"
+)
+# Those of any other path, which only a file's suffix tells from a list such as age/gender.
+_BELOW = re.compile(
+    rf"""(?<![^\s'"=(\[{{,`])[^/\\\s'"=:]+[/\\](?:{_NAME}[/\\]+)*(?=[^/\\'",+=]*?\w\.[A-Za-z]\w{{0,7}}\b(?![/\\]))"""
 )
 _NEXT_PARAMETER = re.compile(rf"([,:] ?{KEY}|\+[\w-]+:{KEY})")
 
 
 def without_folders(text: str) -> str:
-    """The text with each private path in it cut down to its last name."""
+    """The text with each path in it cut down to its last name."""
     pieces = _NEXT_PARAMETER.split(text)
-    return "".join(re.sub(r"(?<![^\s'\"=])(?:~|\.\.)/", "", _FOLDERS.sub("", piece)) for piece in pieces)
+    return "".join(
+        _BELOW.sub("", re.sub(r"(?<![^\s'\"=])(?:~|\.\.)/", "", _FOLDERS.sub("", piece))) for piece in pieces
+    )
 
 
 def is_private(value: Any) -> bool:
-    """Whether a plain string is such a path."""
-    return isinstance(value, str) and bool(re.match(r"(?:~[\w.-]*|\.\.|[A-Za-z]:|\\)?[/\\]", value)) and len(value) > 2
+    """Whether a plain string is a path that names a folder."""
+    if not isinstance(value, str) or not re.search(r"\w", value) or not re.search(r"[/\\]", value):
+        return False
+    return bool(re.match(r"(?:~[\w.-]*|\.\.|[A-Za-z]:|\\)?[/\\]", value)) or os.path.exists(value)  # noqa: PTH110
 
 
 def to_json(path: Path, folder: Path) -> dict[str, Any]:

@@ -30,6 +30,6 @@ def write(systems: Mapping[Cell, Predictions], path: Path) -> None:
 
 def read(path: Path) -> dict[Cell, Predictions]:
     table = pq.ParquetFile(path, read_dictionary=[*list(_CELL)[:4], "id"]).read().to_pandas()
-    answers = Predictions(**{name: np.asarray(table[name]) for name in _ANSWERS})
+    answers = Predictions(**{name: np.asarray(table[name]) for name in _ANSWERS}, seeds=0, training=None)
     cells = table.groupby(list(_CELL), observed=True, sort=False).indices
     return {Cell(*cell)._replace(train_size=float(cell[-1])): answers[rows] for cell, rows in cells.items()}

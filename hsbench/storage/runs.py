@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from hsbench.errors import Error
-from hsbench.records import Cell, Predictions
+from hsbench.records import Cell, Predictions, Training
 from hsbench.storage import paths, predictions, schema
 from hsbench.storage.atomic import replacing
 from hsbench.storage.jsontext import as_json, plain
@@ -43,6 +43,20 @@ class Run:
     def folds(self, dataset: str, trained_on: str) -> list[dict[str, Any]]:
         """The folds of one protocol, in the order of the letters in `roles`."""
         return [fold for fold in self.dataset(dataset)["folds"] if fold["trained_on"] == trained_on]
+
+    def training(self, cell: Cell) -> Training | None:
+        folds = [fold for fold in self.folds(*cell.table[:2]) if fold["train_size"] == cell.train_size]
+        if cell.trained_on != cell.dataset or not folds:
+            return None
+        # Repeats of one split, as the official one is, have the same test posts.
+        split = next(
+            each["split"]
+            for each in self.record["protocols"]
+            if (each["dataset"], each["trained_on"]) == cell.table[:2]
+        )
+        if any(fold["fold"] for fold in folds) or (len(folds) > 1 and split == "holdout"):
+            return Training(True, 1 / cell.train_size)
+        return Training(False, sum(folds[0]["test"].values()) / sum(folds[0]["train"].values()))
 
     @property
     def failed(self) -> bool:
@@ -122,11 +136,13 @@ def load(path: Path) -> Run:
         roles = pd.read_parquet(folder / "folds.parquet")[["dataset", "trained_on", "id", "roles"]]
     except (OSError, ValueError, KeyError) as error:
         raise Error(f"The run in {folder} is incomplete: {error}", "Copy the whole folder again.") from None
+    seeds = {Cell.of(result): schema.seeds_of(result, record) for result in record["results"]}
     run = Run(record, answers, roles, folder)
     for name, fits in (("predictions.parquet", _has_own_predictions), ("folds.parquet", _has_own_folds)):
         if not fits(run):
             raise Error(f"The {name} in {folder} is not that of its run.json.", "Copy the whole folder again.")
-    return run
+    whole = {cell: replace(each, seeds=seeds[cell], training=run.training(cell)) for cell, each in answers.items()}
+    return replace(run, predictions=whole)
 
 
 def _has_own_predictions(run: Run) -> bool:

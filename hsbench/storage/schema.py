@@ -1,12 +1,15 @@
 """What run.json must hold, and the migration of its earlier format."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, get_args
 
 import msgspec
 
 from hsbench.options import Metric
 
 FORMAT = 2
+_STEADY_IN_FORMAT_1 = {"word-tfidf", "char-tfidf", "gender", "age", "location", "network", "activity", "profile"}
+_STEADY_IN_FORMAT_1 |= {"author-id", "sentence", "lr", "svm", "majority"}
+_FIGURES = ("score", "ci", "metrics", "confusion", "standing")
 Counts = dict[str, int]
 Number = float | None
 
@@ -131,7 +134,10 @@ class _Result(TypedDict):
     p_permutation: Number
     p_value: Number
     p_adjusted: Number
-    standing: Literal["best", "tied", "worse", "inconclusive"] | None
+    standing: Literal["best", "tied", "worse", "inconclusive", "no better than majority"] | None
+    # A result of format 1 gains these when it is scored again.
+    seeds: NotRequired[int | None]
+    p_fits: NotRequired[Number]
 
 
 class _Record(TypedDict):
@@ -155,6 +161,10 @@ def checked(record: Any) -> dict[str, Any]:
     sizes, options = set(), record["options"]
     for result in record["results"]:
         sizes.add(result["train_size"])
+        if result["status"] == "ok" and not (
+            all(result[key] is not None for key in _FIGURES) and result["metrics"].keys() >= set(get_args(Metric))
+        ):
+            raise ValueError(f"it lacks the figures of {result['features']}")
         pair = result["dataset"], result["trained_on"]
         known = (
             result["features"] in record["components"]["features"] and result["model"] in record["components"]["models"]
@@ -164,6 +174,14 @@ def checked(record: Any) -> dict[str, Any]:
     if not (sizes and sizes <= set(options["train_sizes"]) and options["features"] and options["models"]):
         raise ValueError("its results are not those of its options")
     return record
+
+
+def seeds_of(result: dict[str, Any], record: dict[str, Any]) -> int:
+    """The number of seeds behind a result. In format 1, all the folds of a repeat had one."""
+    if "seeds" in result:
+        return result["seeds"] or 0
+    parts = [*record["components"]["features"][result["features"]], *record["components"]["models"][result["model"]]]
+    return 0 if _STEADY_IN_FORMAT_1.issuperset(part["name"] for part in parts) else record["options"]["repeats"]
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,7 @@ class _Subject:
             "row-counts": self.row_counts,
             "finite-values": self.finite,
             "same-seed": self.same_seed,
+            **({"steady": self.steady} if self.component.steady else {}),
             "input-untouched": self.untouched,
             "batch-independent": self.independent,
             "sends-to-worker": self.sendable,
@@ -76,6 +78,18 @@ class _Subject:
     def same_seed(self) -> None:
         first, second = self.output(), self.output()
         expect(np.array_equal(first, second, equal_nan=True), "two fits under one seed differ; pass ctx.seed on")
+
+    def steady(self) -> None:
+        first, ctx = self.output(), self.ctx
+        try:
+            self.ctx = replace(ctx, seed=ctx.seed + 1)
+            second = self.output()
+        finally:
+            self.ctx = ctx
+        expect(
+            np.allclose(first, second, 0.01, 0.01 * np.abs(first).max()),
+            "it is marked steady, but another seed changes its output",
+        )
 
     def independent(self) -> None:
         together = self.output()

@@ -70,6 +70,7 @@ FEATURES = [
         widen=("n",),
         space={"n": ("1-1", "1-2", "1-3")},
         light=True,
+        steady=True,
     ),
     hsbench.Feature(
         "char-tfidf",
@@ -78,5 +79,6 @@ FEATURES = [
         widen=("n",),
         space={"n": ("1-3", "1-4", "1-5", "1-6")},
         light=True,
+        steady=True,
     ),
 ]

@@ -20,7 +20,12 @@ def view(found: Mapping[str, Any]) -> Report:
         for side, each in sides.items()
     ]
     unit = "authors" if found["resampled_by"] == "author" else "distinct texts"
-    tests = [doc.p_value(found[key]) for key in ("p_bootstrap", "p_permutation", "p_value")]
+    headings = {"p_bootstrap": "p, bootstrap", "p_permutation": "p, permutation", "p_fits": "p, fits", "p_value": "p"}
+    tests = {f">{heading}": doc.p_value(found[key]) for key, heading in headings.items() if found[key] is not None}
+    given = [
+        f"{name} is taken as it is. For a claim about its method, give five seeds' answers in a `repeat` column."
+        for name in found["taken_as_given"]
+    ]
     blocks: list[doc.Block] = [
         Table(
             doc.titled(found["dataset"], synthetic=found["synthetic"]),
@@ -31,9 +36,10 @@ def view(found: Mapping[str, Any]) -> Report:
         ),
         Table(
             "Difference",
-            f"Resampling and swapping {unit}; p is the larger of the two tests, not adjusted for other comparisons.",
-            [">A - B", ">95% CI", ">p, bootstrap", ">p, permutation", ">p"],
-            [[doc.number(found["delta"], "+.3f"), doc.span(found["delta_ci"], "+.3f"), *tests]],
+            f"Resampling and swapping {unit}; p is the largest of the tests, not adjusted for other comparisons.",
+            [">A - B", ">95% CI", *tests],
+            [[doc.number(found["delta"], "+.3f"), doc.span(found["delta_ci"], "+.3f"), *tests.values()]],
+            given,
         ),
         doc.confusion_table("Confusion matrices", {side: each["confusion"] for side, each in sides.items()}),
         _verdict(found),
@@ -48,6 +54,10 @@ def _verdict(found: Mapping[str, Any]) -> Text:
     if found["winner"]:
         return Text(
             f"The winner is {found['winner']}: its {found['metric']} is better by {abs(found['delta']):.3f}.", "best"
+        )
+    if 1 in (found["a"]["seeds"], found["b"]["seeds"]):
+        return Text(
+            "There is no winner, and the test is inconclusive: one seed's luck cannot be told from a gain.", "warn"
         )
     if found["inconclusive"]:
         few = f"about {found['effective_groups']:.0f} effective authors are too few to tell. Try --max-per-author 50."

@@ -35,7 +35,8 @@ class Prepared:
 def prepare(
     ctx: hsbench.Context, posts: pd.DataFrame, on_gensim: bool, corpus: Path | None, vectors: Path | None, **params: Any
 ) -> Prepared:
-    settings = Settings(language=ctx.language, seed=ctx.seed, **params)
+    # Asking for the seed makes the engine prepare once for each of several.
+    settings = Settings(language=ctx.language, seed=ctx.seed if corpus else 0, **params)
     model = None
     if vectors:
         model = embeddings.read_vectors(vectors, settings)

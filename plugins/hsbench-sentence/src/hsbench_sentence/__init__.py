@@ -86,4 +86,8 @@ def _encoder(model: str, weights: str = "") -> Any:
 
 @hsbench.hookimpl
 def hsbench_features() -> list[hsbench.Feature]:
-    return [hsbench.Feature("sentence", sentence, prepare=embed, depends=_depends, requires=("sentence_transformers",))]
+    return [
+        hsbench.Feature(
+            "sentence", sentence, prepare=embed, steady=True, depends=_depends, requires=("sentence_transformers",)
+        )
+    ]

@@ -1,0 +1,134 @@
+"""What resampling groups does not show: how little a few heavy groups say of their spread, and the luck of fits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from hsbench.records import Predictions
+from hsbench.stats import metrics, threshold
+from hsbench.stats.metrics import OfCounts
+
+Z = float(ndtri(0.975))
+# Below this factor, the luck of the threshold is within the error of its own estimate.
+_MATERIAL = 1.1
+Signed = Sequence[tuple[int, Predictions]]  # a score, or a difference, as systems with their signs
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How a figure's spread differs from what resampling its groups gives.
+
+    `error` is its standard error by that resampling, to the first order. `by_threshold` is the factor that the luck of
+    the threshold adds, and `by_weight` the further one for heavy groups, which hide their own distance from the figure
+    (Bell and McCaffrey 2002). `freedom` is the degrees of freedom of a variance that may rest on a few groups.
+    """
+
+    error: float
+    by_threshold: float
+    by_weight: float
+    freedom: float
+    luck: "Luck | None"
+
+    @property
+    def stretch(self) -> float:
+        """How much wider than the bootstrap's an interval is. For many groups of a like weight, hardly at all."""
+        return float(self.by_threshold * self.by_weight * stdtrit(self.freedom, 0.975) / Z)
+
+    def p_fits(self, delta: float) -> float | None:
+        """The test of a difference against the luck of the fits; None where they have none to speak of."""
+        error = self.error * self.by_threshold
+        by_threshold = float(2 * stdtr(self.freedom, -abs(delta) / error)) if self.by_threshold > 1 else None
+        return max(self.luck.p_value(delta, error), by_threshold or 0) if self.luck else by_threshold
+
+
+def of(terms: Signed, metric: str | OfCounts) -> Spread:
+    first = terms[0][1]
+    own = _by_group(terms, metric)
+    if not own.any():
+        return Spread(0.0, 1.0, 1.0, np.inf, luck(terms, metric))
+    parts, factor = own**2, 1.0
+    if training := next((each.training for _, each in terms if each.training), None):
+        pull = np.sum(
+            [sign * np.bincount(each.group, threshold.influence(each, metric)) for sign, each in terms], axis=0
+        )
+        both = (own + training.overlaps * pull) ** 2 + (training.scarcity - training.overlaps) * pull**2
+        if both.sum() > _MATERIAL**2 * parts.sum():
+            parts, factor = both, np.sqrt(both.sum() / parts.sum())
+    sizes = [np.bincount(first.group, first.label == each) for each in (0, 1)]
+    weight = np.max([size / max(size.sum(), 1) for size in sizes], axis=0)
+    squares, groups = parts / np.maximum(1 - weight, 0.1) ** 2, np.count_nonzero(weight)
+    unevenness = (squares @ squares) / squares.sum() ** 2 - 1 / groups
+    freedom = max(min(2 / max(unevenness, 1e-9), int(groups) - 1), 1.0)
+    found = luck(terms, metric)
+    found = found and replace(found, unseen=1 - (1 - found.unseen) / factor**2)
+    return Spread(np.sqrt(own @ own), factor, np.sqrt(squares.sum() / parts.sum()), freedom, found)
+
+
+def _by_group(terms: Signed, metric: str | OfCounts) -> np.ndarray:
+    return np.sum([sign * np.bincount(each.group, metrics.influence(each, metric)) for sign, each in terms], axis=0)
+
+
+@dataclass(frozen=True)
+class Luck:
+    """The `variance` that differences between seeds' fits give a figure, from so many `seeds`.
+
+    Fits that were tested on different groups also differ by those groups' own spread. `unseen` is the share of that
+    spread which is the same for every fit, and so is not in `variance`: none in one round of cross-validation.
+    """
+
+    variance: float
+    seeds: int
+    unseen: float
+
+    def reach(self, by_groups: float, level: float = 0.05) -> float:
+        """One side of an interval, from that of a 95% one over groups (after Banerjee 1961, which holds its level)."""
+        normal = by_groups * ndtri(level / 2) / Z
+        student = stdtrit(self.seeds - 1, level / 2)
+        return float(np.sqrt(max(normal**2, self.unseen * normal**2 + self.variance * student**2)))
+
+    def p_value(self, delta: float, error: float) -> float:
+        """The level at which the interval of a difference reaches zero, given its standard `error` over groups."""
+        if self.seeds < 2:
+            return 1.0
+        low, high = -40.0, 0.0
+        for _ in range(40):
+            middle = (low + high) / 2
+            low, high = (middle, high) if self.reach(Z * error, np.exp(middle)) > abs(delta) else (low, middle)
+        return float(np.exp(high))
+
+
+def luck(terms: Signed, metric: str | OfCounts) -> Luck | None:
+    """None where no system depends on the seed."""
+    seeds = min((each.seeds for _, each in terms if each.seeds), default=0)
+    if seeds < 2:
+        return Luck(0.0, 1, 1.0) if seeds else None
+    # Systems that were fitted equally often are paired fit by fit. Others were tested on one split throughout.
+    is_paired = len({len(each) for _, each in terms}) == 1
+    variance = seen = 0.0
+    for part in [terms] if is_paired else [[term] for term in terms if term[1].seeds]:
+        first, count = part[0][1], min(each.seeds for _, each in part if each.seeds)
+        # A slice may have no post in some fits.
+        draw = np.unique(first.draws(count), return_inverse=True)[1]
+        if (count := draw.max() + 1) < 2:
+            return Luck(0.0, 1, 1.0)
+        seeds = min(seeds, count)
+        without = np.sum([sign * metrics.without_each(each, draw, metric) for sign, each in part], axis=0)
+        variance += (count - 1) * np.nanvar(without)
+        rows = np.sum([sign * metrics.influence(each, metric) for sign, each in part], axis=0)
+        cells = np.bincount(np.unique(first.group.astype(np.int64) * count + draw, return_inverse=True)[1], rows)
+        seen += (count * (cells @ cells) - (np.bincount(first.group, rows) ** 2).sum()) / (count - 1)
+    whole = (_by_group(terms, metric) ** 2).sum()
+    return Luck(float(variance), seeds, float(np.clip(1 - seen / whole, 0, 1)) if whole else 0.0)
+
+
+def among(p_value: float, count: int) -> float:
+    """The chance that some two of `count` equal systems differ as much as a pair with this p-value (Tukey's range)."""
+    if count <= 2 or p_value >= 1:
+        return p_value
+    width = -np.sqrt(2) * ndtri(max(p_value, 1e-300) / 2)
+    lowest, step = np.linspace(-12, 8, 2001, retstep=True)
+    density = count * np.exp(-(lowest**2) / 2) / np.sqrt(2 * np.pi)
+    beyond = ndtr(-lowest) ** (count - 1) - (ndtr(-lowest) - ndtr(-lowest - width)) ** (count - 1)
+    return float(np.clip(density @ beyond * step, p_value, 1))
