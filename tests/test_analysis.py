@@ -75,7 +75,7 @@ def test_slices_match_scikit_learn_and_mark_tiny_groups(cli, posts):
     assert [groups["female"][key] for key in ("size", "score", "recall", "false_positive_rate")] == pytest.approx(
         expected
     )
-    assert found["gaps"]["recall"]["gap"] == pytest.approx(abs(groups["male"]["recall"] - groups["female"]["recall"]))
+    assert not any(found["gaps"].values())
 
 
 def test_slicing_needs_the_very_data_of_the_run(cli, saved, posts):

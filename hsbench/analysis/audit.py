@@ -172,8 +172,10 @@ class _Fitted:
             f"Calling a post hate if it holds one of a few words ({', '.join(terms) or 'none helps'}) gives macro-F1 "
             f"{score:.3f} on held-out posts, against {full:.3f} for {self._pair[0]}."
         )
-        nearly = score >= 0.6 and score - floor >= 0.75 * (full - floor)
-        return _check("shortcut-terms", 2 if score >= 0.9 else nearly, 1, 2, summary, terms=terms, score=score)
+        nearly = (score >= 0.6 and score - floor >= 0.75 * (full - floor)) or (score >= full and score > floor)
+        return _check(
+            "shortcut-terms", 2 if score >= 0.9 else nearly, 1, 2, summary, terms=terms, score=score, model=full
+        )
 
     def power(self) -> Check:
         if self._obstacle:

@@ -1,6 +1,9 @@
 """A cell's errors within each group of a column."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,12 +15,13 @@ from hsbench.data.posts import Posts
 from hsbench.demographics import OTHERS, UNKNOWN
 from hsbench.errors import Error, unknown
 from hsbench.records import Cell, Predictions
-from hsbench.stats import metrics, resampling
-from hsbench.stats.significance import group_counts, interval, percentiles
+from hsbench.stats import metrics, spread
+from hsbench.stats.significance import ALPHA, Interval, interval, proportion
 from hsbench.storage.runs import Run
 
-TINY_POSTS = 30
-TINY_GROUPS = 10
+# The fewest posts and effective authors: of a group, and of the class that a rate is about.
+TINY_SCORE = (30, 10)
+TINY_RATE = (10, 5)
 _MOST_GROUPS = 50
 RATES = ("score", "false_positive_rate", "recall")
 
@@ -53,17 +57,20 @@ def slice_run(
             raise unknown("column", wanted, [column for column in present if column not in ("id", "text")])
         for name, (posts, column) in having.items():
             if column:
-                found += _slice_cells(run, [cell for cell in cells if cell.dataset == name], posts, column)
+                found += _slice_cells(
+                    run, [cell for cell in cells if cell.dataset == name], posts, column, len(columns) * len(datasets)
+                )
             else:
                 notes.append(f"{name} has no {wanted} column.")
     return found, notes
 
 
-def _slice_cells(run: Run, cells: Sequence[Cell], posts: Posts, column: str) -> list[dict[str, Any]]:
+def _slice_cells(run: Run, cells: Sequence[Cell], posts: Posts, column: str, looks: int) -> list[dict[str, Any]]:
+    """`looks` is the number of datasets and columns in which gaps are looked for."""
     options, groups = run.record["options"], groups_of(posts, column)
     found = []
     for cell in cells:
-        system = run.predictions[cell]
+        system = replace(run.predictions[cell], training=None)
         members = pd.Series(range(len(system))).groupby(groups.loc[system.id].to_numpy()).indices
         parts = {name: system[rows] for name, rows in members.items()}
         # F1 says nothing of a slice with one class, and a test suite is made of such slices.
@@ -80,41 +87,48 @@ def _slice_cells(run: Run, cells: Sequence[Cell], posts: Posts, column: str) -> 
             "synthetic": posts.card.synthetic,
             "metric": metric,
         }
-        found.append({**cell._asdict(), **about, "groups": rows, "gaps": {rate: _gap(rows, rate) for rate in RATES}})
+        gaps = {rate: _gap(rows, rate, looks * len(RATES)) for rate in RATES}
+        found.append({**cell._asdict(), **about, "groups": rows, "gaps": gaps})
     return found
 
 
 def _rates(part: Predictions, metric: str, resamples: int, seed: int) -> dict[str, Any]:
     once = part[np.unique(part.id, return_index=True)[1]]
-    hate, other = int(once.label.sum()), int((once.label == 0).sum())
-    counts = group_counts(part)
-    draws = resampling.bootstrap_sums(counts, resamples, np.random.default_rng(seed))
-    row: dict[str, Any] = {
-        "size": len(once),
-        "positives": hate,
-        **{key: None for rate in RATES for key in (rate, f"{rate}_ci")},
-    }
-    row["tiny"] = len(once) < TINY_POSTS or metrics.effective_groups(once.group) < TINY_GROUPS
-    for rate, of, outcomes in (
-        ("false_positive_rate", metrics.false_positive_rate, [0, 1]),
-        ("recall", metrics.recall, [2, 3]),
-    ):
-        if counts[:, outcomes].any():
-            defined = draws[draws[:, outcomes].any(axis=1)]
-            row |= {rate: float(of(counts.sum(0))), f"{rate}_ci": percentiles(of(defined))}
-    if (metric == "accuracy" or (hate and other)) and np.isfinite(score := metrics.score(part, metric)):
-        bounds = (
-            interval(part, metric, resamples, seed)
-            if metric == "auc"
-            else percentiles(metrics.OF_COUNTS[metric](draws))
-        )
-        row |= {"score": score, "score_ci": bounds}
-    return row | ({f"{rate}_ci": None for rate in RATES} if len(counts) < 2 else {})
+    other, hate = (once.group[once.label == label] for label in (0, 1))
+    row: dict[str, Any] = {"size": len(once), "positives": len(hate)}
+    row |= {key: None for rate in RATES for key in (rate, f"{rate}_ci", f"{rate}_tiny")}
+
+    def add(rate: str, value: float, bounds: Interval, is_tiny: bool) -> None:
+        row.update({rate: value, f"{rate}_ci": None if np.isnan(bounds).any() else bounds, f"{rate}_tiny": is_tiny})
+
+    for rate, label, groups in (("false_positive_rate", 0, other), ("recall", 1, hate)):
+        if len(groups):
+            of_class = part[part.label == label]
+            add(rate, *proportion(of_class, of_class.prediction == 1), _is_tiny(groups, TINY_RATE))
+    row["tiny"] = _is_tiny(once.group, TINY_SCORE)
+    if metric == "accuracy":
+        add("score", *proportion(part, part.label == part.prediction), row["tiny"])
+    elif len(hate) and len(other) and np.isfinite(score := metrics.score(part, metric)):
+        row["tiny"] |= row["recall_tiny"] or row["false_positive_rate_tiny"]
+        add("score", score, interval(part, metric, resamples, seed), row["tiny"])
+    return row
 
 
-def _gap(rows: Sequence[dict[str, Any]], rate: str) -> dict[str, Any] | None:
-    sound = [row for row in rows if row[rate] is not None and not row["tiny"] and row["group"] not in (UNKNOWN, OTHERS)]
-    if len(sound) < 2:
-        return None
-    low, *_, high = sorted(sound, key=lambda row: row[rate])
-    return {"gap": high[rate] - low[rate], "lowest": low["group"], "highest": high["group"]}
+def _is_tiny(groups: np.ndarray, least: tuple[int, int]) -> bool:
+    return len(groups) < least[0] or metrics.effective_groups(groups) < least[1]
+
+
+def _gap(rows: Sequence[dict[str, Any]], rate: str, looks: int) -> dict[str, Any] | None:
+    """The largest gap that is significant among all pairs of groups, in all the `looks`."""
+    sound = [
+        row for row in rows if row[f"{rate}_ci"] and not row[f"{rate}_tiny"] and row["group"] not in (UNKNOWN, OTHERS)
+    ]
+    pairs = combinations(sorted(sound, key=lambda row: row[rate]), 2)
+    for low, high in sorted(pairs, key=lambda pair: pair[0][rate] - pair[1][rate]):
+        # Each interval's side towards the other, since those of rates are lopsided (Newcombe 1998).
+        reach = math.hypot(low[f"{rate}_ci"][1] - low[rate], high[rate] - high[f"{rate}_ci"][0])
+        p_value = math.erfc((high[rate] - low[rate]) * spread.Z / max(reach, 1e-12) / math.sqrt(2))
+        if p_value < ALPHA / looks and (adjusted := looks * spread.among(p_value, len(sound))) < ALPHA:
+            gap = high[rate] - low[rate]
+            return {"gap": gap, "lowest": low["group"], "highest": high["group"], "p_adjusted": adjusted}
+    return None

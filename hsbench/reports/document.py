@@ -44,7 +44,7 @@ class Table:
     """A column whose name starts with `>` holds numbers. The first `keys` columns name a row.
 
     `caption` says what the numbers are. `mark` is a named value to draw beside the bars. `legend` explains the
-    marks, for a format in which each table must stand alone.
+    marks, for a format in which each table must stand alone. The `spare` columns are left out where room is short.
     """
 
     title: str
@@ -55,6 +55,7 @@ class Table:
     keys: int = 1
     mark: tuple[str, float] | None = None
     legend: str = ""
+    spare: Sequence[int] = ()
 
     @property
     def headings(self) -> list[str]:

@@ -90,11 +90,13 @@ def _parts(table: Table, room: int) -> Iterator[list[int]]:
     """The columns in groups that fit, each led by the key columns."""
     # Before a table is split, its names keep enough room to stay whole.
     least = [_extent(table, column)[0] + 1 for column in range(len(table.columns))]
-    if sum(least) - 1 > room:
+    whole = sum(12 if table.is_drawn(column) else _extent(table, column)[1] + 1 for column in range(len(least)))
+    shown = [column for column in range(len(least)) if whole <= room or column not in table.spare]
+    if sum(least[column] for column in shown) - 1 > room:
         least[: table.keys] = [min(_extent(table, column)[1], room // 3) + 1 for column in range(table.keys)]
     keys = list(range(table.keys))
     part = keys.copy()
-    for column in range(table.keys, len(least)):
+    for column in shown[table.keys :]:
         if len(part) > len(keys) and sum(least[each] for each in (*part, column)) - 1 > room:
             yield part
             part = keys.copy()

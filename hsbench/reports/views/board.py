@@ -9,6 +9,7 @@ from hsbench.reports.document import Bar, Block, Entry, Report, Table, Text
 from hsbench.reports.views import overview
 from hsbench.reports.views.overview import Record, results_of, title_of
 from hsbench.stats.significance import FEW_GROUPS
+from hsbench.stats.standings import NO_WINNER
 
 REAL_DATA = "hsbench run -d fortuna -d ross -f char-tfidf -f word-tfidf"
 _TONES: dict[str, doc.Tone] = {"best": "best", "tied": "", "worse": "dim", "inconclusive": "warn"}
@@ -26,7 +27,11 @@ def view(record: Record) -> Report:
         blocks.append(_ranking(record, protocol, results, told))
         blocks += [*_tuned(record, protocol, results), *overview.curve(record, protocol)]
         ran = {f"{result['features']}, {result['model']}": result["confusion"] for result in _ranked(results)}
-        summed = "Summed over repeats." if record["options"]["repeats"] > 1 else ""
+        summed = (
+            "Summed over fits."
+            if len({sum(each.values()) for each in ran.values()}) > 1 or record["options"]["repeats"] > 1
+            else ""
+        )
         details += (
             [doc.confusion_table(f"Confusion matrices: {title_of(record, protocol)}", ran, summed)] if ran else []
         )
@@ -62,10 +67,13 @@ def _ranked(results: Sequence[Record]) -> list[Record]:
 
 
 def _legend(record: Record) -> str:
+    lucky = any(result.get("p_fits") is not None for result in record["results"])
     return (
         "Gain is over the baseline features under the same model. Stars: Holm-adjusted p < .05, .01, .001, the larger "
-        f"of a paired bootstrap and a permutation test ({record['options']['resamples']:,} resamples of authors, or of "
-        "distinct texts where none are known). Standing is against the best row, by the same test."
+        f"of a paired bootstrap and a permutation test ({record['options']['resamples']:,} or more resamples of "
+        "authors, or of distinct texts where none are known). "
+        + "Where a seed or a threshold may have been lucky, a gain must pass a test of that too. " * lucky
+        + "Standing is against the best row, allowing for its being picked. P and R: the precision and recall of hate."
     )
 
 
@@ -98,17 +106,17 @@ def _ranking(record: Record, protocol: Record, results: Sequence[Record], told: 
         bar = Bar.of(f"{result['features']}, {result['model']}", result["score"], result["ci"])
         names = [doc.number(rank, "d", "dim"), Text(result["features"], tone), Text(result["model"], tone)]
         figures: list[Entry] = [doc.number(result["score"], tone=tone), doc.span(result["ci"]), bar, gain]
-        rows.append([*names, *figures, Text(result["standing"], _TONES[result["standing"]])])
+        found = [doc.number(result["metrics"][name], ".2f", "dim") for name in ("precision", "recall")]
+        standing = "" if result["standing"] == NO_WINNER else Text(result["standing"], _TONES[result["standing"]])
+        rows.append([*names, *figures, *found, standing])
     if rows:
-        rows.append(
-            ["", Text("majority class", "dim"), "", doc.number(protocol["majority"], tone="dim"), "", "", "", ""]
-        )
+        rows.append(["", Text("majority class", "dim"), "", doc.number(protocol["majority"], tone="dim"), *[""] * 6])
     authors = f", {doc.counted(dataset['authors'], 'author')}" if dataset["authors"] else ""
     size = f"{doc.counted(dataset['rows'], 'post')}, {dataset['positives']:,} hateful{authors}"
     return Table(
         f"{title_of(record, protocol)}: {size}",
         f"{options['metric']}, {_split(options, protocol)}",
-        [">#", "features", "model", ">score", ">95% CI", "", ">gain", "standing"],
+        [">#", "features", "model", ">score", ">95% CI", "", ">gain", ">P", ">R", "standing"],
         rows,
         [
             *_problems(results, options),
@@ -116,6 +124,7 @@ def _ranking(record: Record, protocol: Record, results: Sequence[Record], told: 
             *_provenance(record, protocol, results, told),
         ],
         keys=3,
+        spare=(7, 8),
         mark=("majority class", protocol["majority"]),
         legend=_legend(record) + " The best row is in bold.",
     )
@@ -139,6 +148,13 @@ def _problems(results: Sequence[Record], options: Record) -> Iterator[str]:
 def _warnings(record: Record, protocol: Record, results: Sequence[Record]) -> Iterator[str]:
     dataset = overview.dataset_of(record, protocol["dataset"])
     by_author = dataset["resampled_by"] == "author"
+    if any(result["standing"] == NO_WINNER for result in results):
+        yield "There is no winner: no row is shown to beat the majority class."
+    if lone := [f"{result['features']} with {result['model']}" for result in results if result.get("seeds") == 1]:
+        yield (
+            f"One seed's luck cannot be told from a gain: {', '.join(lone)} can get no star, and "
+            f"{'its interval is' if len(lone) == 1 else 'their intervals are'} too narrow. Use --repeats 5."
+        )
     if protocol["effective_groups"] < FEW_GROUPS:
         units = "authors" if by_author else "texts"
         yield (

@@ -1,5 +1,6 @@
 """The parts of a leaderboard that look across its tables: the matrix, the gains and the learning curves."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -54,27 +55,21 @@ def matrix(record: Record) -> list[Table]:
         return [_transfer(record, tables, systems)]
     if len(protocols) < 2:
         return []
-    complete = [table for table in tables if len(table) == len(systems)]
+    filled = [table for table in tables if table]
+    everywhere = [system for system in systems if all(system in table for table in filled)]
 
     def rank(system: tuple[str, str], table: Mapping[Any, Record]) -> float:
-        own, scores = table[system]["score"], [each["score"] for each in table.values()]
+        own, scores = table[system]["score"], [table[each]["score"] for each in everywhere]
         return sum(score > own for score in scores) + (scores.count(own) + 1) / 2
 
-    ranks = {
-        system: sum(rank(system, table) for table in complete) / len(complete) if complete else None
-        for system in systems
-    }
+    ranks = {system: sum(rank(system, table) for table in filled) / len(filled) for system in everywhere}
     rows = [
-        [*system, *(_score(table.get(system)) for table in tables), doc.number(ranks[system], ".1f")]
-        for system in sorted(systems, key=lambda system: ranks[system] or 0)
+        [*system, *(_score(table.get(system)) for table in tables), doc.number(ranks.get(system), ".1f")]
+        for system in sorted(systems, key=lambda system: ranks.get(system, math.inf))
     ]
-    names = [
-        protocol["dataset"] for protocol, table in zip(protocols, tables, strict=True) if len(table) == len(systems)
-    ]
-    over = "all datasets" if len(names) == len(tables) else ", ".join(names) + ", where every row ran"
-    caption = f"{record['options']['metric']}; " + (
-        f"mean rank over {over}" if names else "no mean rank: on no dataset did every row run"
-    )
+    over = "all datasets" if len(filled) == len(tables) else "the datasets on which any row ran"
+    among = "" if len(everywhere) == len(systems) else ", of the rows that ran on each"
+    caption = f"{record['options']['metric']}; mean rank over {over}{among}"
     columns = [
         "features",
         "model",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hsbench.analysis.slices import RATES, TINY_GROUPS, TINY_POSTS
+from hsbench.analysis.slices import RATES, TINY_RATE, TINY_SCORE
 from hsbench.records import Cell
 from hsbench.reports import document as doc
 from hsbench.reports.document import Block, Entry, Report, Table, Text
@@ -24,6 +24,11 @@ def view(found: Sequence[Mapping[str, Any]], notes: Sequence[str], more: bool) -
     return Report("hsbench slices", blocks, {"slices": found}, rows)
 
 
+def _figure(group: Mapping[str, Any], rate: str, form: str) -> Text:
+    figure = doc.number(group[rate], form)
+    return Text(f"?{figure.value}", "dim", figure.number) if group[f"{rate}_tiny"] else figure
+
+
 def _table(found: Mapping[str, Any]) -> Table:
     metric, groups = found["metric"], found["groups"]
     names = dict(zip(RATES, (metric, "false-positive rate", "recall"), strict=True))
@@ -38,18 +43,22 @@ def _table(found: Mapping[str, Any]) -> Table:
             *(
                 entry
                 for rate in rates
-                for entry in (doc.number(group[rate], ".2f" if mixed else ".3f"), doc.span(group[f"{rate}_ci"], ".2f"))
+                for entry in (_figure(group, rate, ".2f" if mixed else ".3f"), doc.span(group[f"{rate}_ci"], ".2f"))
             ),
         ]
         for group in groups
     ]
     notes = [
-        f"Largest gap in {names[rate]}: {gap['gap']:.3f}, from {gap['lowest']} up to {gap['highest']}."
+        f"Largest significant gap in {names[rate]}: {gap['gap']:.3f}, from {gap['lowest']} up to {gap['highest']}."
         for rate in rates
         if (gap := found["gaps"][rate])
     ]
-    if any(group["tiny"] for group in groups):
-        notes.append(f"Tiny: under {TINY_POSTS} posts or {TINY_GROUPS} effective authors; left out of the gaps.")
+    notes = notes or ["No gap between these groups is significant, among all those looked at."]
+    if any(group[f"{rate}_tiny"] for group in groups for rate in rates):
+        notes.append(
+            "? marks a tiny figure, left out of the gaps: a score rests on under {} posts or {} effective authors, "
+            "or a class on under {} or {}.".format(*TINY_SCORE, *TINY_RATE)
+        )
     if found["inferred"]:
         notes.append(f"{found['by'].capitalize()} was inferred by a program, and is noisy.")
     headings = {**names, "false_positive_rate": "FPR"}
