@@ -44,8 +44,6 @@ def dataset(scenario, seed):
             views[view] = np.c_[signal + common, noise(1)]
         else:
             views[view] = signal + np.sqrt(0.5) * (common + noise(0.3 * has_authors))
-    if scenario == "rare-in-text":
-        return _in_text(label, rng)
     columns = {f"v{view}_{place}": column for view, block in views.items() for place, column in enumerate(block.T)}
     # Hateful posts lean to the first twenty words.
     words = np.where(
@@ -54,10 +52,12 @@ def dataset(scenario, seed):
         rng.integers(WORDS, size=(POSTS, 12)),
     )
     texts = [" ".join(f"w{word}" for word in post) for post in words.tolist()]
+    if scenario == "rare-in-text":
+        columns = _in_words(label, rng)
     return pd.DataFrame({"text": texts, "label": label, **columns, **({"author": author} if has_authors else {})})
 
 
-def _in_text(label, rng):
+def _in_words(label, rng):
     """Each view is fourteen words, half of them common to all views. Thirty of 3,000 words lean to hate."""
     frequency = 1 / (np.arange(3000) + 10)
 
@@ -68,8 +68,7 @@ def _in_text(label, rng):
 
     common = words(0.25)
     views = {view: np.c_[common, words(0 if view == "weak" else 0.25)] for view in [*range(VIEWS), "weak"]}
-    columns = {f"v{view}": [" ".join(map(str, post)) for post in each.tolist()] for view, each in views.items()}
-    return pd.DataFrame({"text": [f"post {row}" for row in range(POSTS)], "label": label, **columns})
+    return {f"v{view}": [" ".join(map(str, post)) for post in each.tolist()] for view, each in views.items()}
 
 
 def board(scenario, split, seed, views, **options):
@@ -80,7 +79,14 @@ def board(scenario, split, seed, views, **options):
     else:
         features = [f"view:name={view},size={8 if scenario == 'author-noise' else 4}" for view in views]
     options = {"resamples": 2000, "jobs": 1, "cache": False, "plugins": [PLUGIN], **options}
-    return hsbench.run(dataset(scenario, seed), features, "lr", split=split, seed=seed, **options).record
+    used = "" if scenario == "seed-dependent" else "|".join(map(str, views))
+    posts = dataset(scenario, seed).filter(regex=rf"^(text|label|author|v({used})(_\d)?)$")
+    return hsbench.run(posts, features, "lr", split=split, seed=seed, **options).record
+
+
+def by_resampling(result):
+    """Whether the two resampling tests, which are blind to the luck of fits, find a difference."""
+    return max(result["p_bootstrap"], result["p_permutation"]) < 0.05
 
 
 def trial(scenario, split, seed, rows, **options):
@@ -94,6 +100,8 @@ def trial(scenario, split, seed, rows, **options):
         "false worse": any(result["standing"] == "worse" for result in results),
         "delta_ci": np.mean([low <= 0 <= high for low, high in (result["delta_ci"] for result in results[1:])]),
         "power": weak["p_adjusted"] < 0.05 and weak["delta"] < 0,
+        "false test by resampling": np.mean([by_resampling(result) for result in results[1:]]),
+        "power by resampling": by_resampling(weak) and weak["delta"] < 0,
         "intervals": [result["ci"] for result in results],
         "counts": np.mean([shares(result["confusion"]) for result in results], axis=0),
     }
@@ -105,14 +113,15 @@ def shares(confusion):
 
 
 def summary(trials):
-    """False alarms and power over all tables, and coverage over those that do not say that they cannot tell."""
+    """False alarms and power over all tables; coverage over those that do not say that they cannot tell, and in all."""
     table = pd.DataFrame(trials)
     tn, fp, fn, tp = np.mean(table["counts"].tolist(), axis=0)
     truth = tp / (2 * tp + fp + fn) + tn / (2 * tn + fp + fn)
     table["ci"] = [np.mean([low <= truth <= high for low, high in each]) for each in table["intervals"]]
-    rates = table[["false test", "false star", "false worse", "power"]].mean()
+    rates = table.filter(regex="^false|^power").mean()
     covered = table[~table["is_told"]][["ci", "delta_ci"]].mean()
-    return {**rates, **covered, "inconclusive": table["is_told"].mean()}
+    everywhere = table[["ci", "delta_ci"]].mean().add_suffix(" in all")
+    return {**rates, **covered, **everywhere, "inconclusive": table["is_told"].mean()}
 
 
 if __name__ == "__main__":
