@@ -34,6 +34,7 @@ class Context:
     drops: list[tuple[str, pd.Series]] = field(default_factory=list)
     reads: Reads = field(default_factory=Reads)
     asked: set[str] = field(default_factory=set)
+    by_seed: bool = False
 
     @property
     def readable(self) -> bool:
@@ -73,10 +74,10 @@ class Context:
 
     def cached(self, key: Any, make: Callable[[], T], save: Callable[[T, Path], Any], load: Callable[[Path], T]) -> T:
         """What `make` returns, kept under `key`, the plugin's code and the files that it has read. For `prepare`."""
-        name = digest(self.code, key)
+        seed = vars(self)["seed"]
+        name = digest(self.code, key, seed if self.by_seed else None)
         inputs = self.cache.read("files", digest(name), lambda path: json.loads(path.read_bytes())) or []
         # What was made with the seed is kept under it.
-        seed = vars(self)["seed"]
         for under in (None, seed) if are_unchanged(inputs) else ():
             if (found := self.cache.read("files", digest(name, inputs, under), load)) is not None:
                 self.reads.states.update(map(tuple, inputs))

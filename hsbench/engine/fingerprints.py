@@ -34,6 +34,7 @@ _CALLS_OUT_OF_SIGHT |= {f"read_{form}" for form in ("parquet", "feather", "orc",
 _CALLS_OUT_OF_SIGHT |= {"read_sql_query", "read_sql_table"}
 _SETTING = re.compile(r"""\b(?:environ|getenv)\b(?:(?:\.\w+)?[(\[]\s*['"](\w+)['"]\s*[,)\]])?""")
 _CHANCE = re.compile(r"rand|seed|rng|secrets|uuid|^hash$", re.IGNORECASE)
+_OWN_GENERATOR = re.compile(r"default_rng|Random|Generator|urandom|secrets|uuid|numba|gensim")
 _FILE_NAME = re.compile(r"[\w./~-]+\.[A-Za-z]\w{0,7}")
 
 
@@ -67,8 +68,12 @@ class Fingerprints:
         entry = self._registry.find(choice.kind, choice.name)
         if entry.component.steady or entry.plugin.is_built_in:
             return not entry.component.steady
-        found, foreign = _code_of(entry)[1:]
-        return bool(foreign) or any(map(_CHANCE.search, found.names | found.modules))
+        return _speaks_of(_CHANCE, entry) or self.may_hide_chance(choice)
+
+    def may_hide_chance(self, choice: Choice) -> bool:
+        """Whether it may draw from a generator of its own, which hsbench can neither seed nor watch."""
+        entry = self._registry.find(choice.kind, choice.name)
+        return not (entry.component.steady or entry.plugin.is_built_in) and _speaks_of(_OWN_GENERATOR, entry)
 
     def by_content(self, value: Any) -> Any:
         """A value with each path in it replaced by a hash of what is there."""
@@ -154,6 +159,12 @@ def _code_of(entry: Entry) -> tuple[list[Path], _Mentions, frozenset[str]]:
     files = [Path(file.path)] if file else [each for module in _modules(entry) for each in _files(module)]
     found = _mentions(tuple(file.sources if file else (decode_source(each.read_bytes()) for each in files)))
     return files, found, found.modules - _IN_SIGHT - {*_modules(entry), *(file.modules if file else ())}
+
+
+def _speaks_of(pattern: re.Pattern[str], entry: Entry) -> bool:
+    """A library into which hsbench cannot see may do anything."""
+    found, foreign = _code_of(entry)[1:]
+    return bool(foreign) or any(map(pattern.search, found.names | found.modules))
 
 
 def _outdated(entry: Entry) -> str:

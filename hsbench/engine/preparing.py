@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -89,6 +90,27 @@ def call_prepare(choice: Choice, registry: Registry, posts: pd.DataFrame, ctx: C
     return prepared.tocsr() if hasattr(prepared, "tocsr") else prepared
 
 
+def _under_seeds(
+    choice: Choice, registry: Registry, known: Fingerprints, posts: pd.DataFrame, ctx: Context, seeds: int
+) -> tuple[list[Any], bool]:
+    """A step's output under each seed, or just once if it holds no luck; and whether it does.
+
+    Otherwise one draw's luck would be in every fit, where no test could see it.
+    """
+    # Only a second run can show such chance.
+    is_suspect = known.may_hide_chance(choice)
+    outputs, is_seeded = [], False
+    for draw in range(seeds):
+        watched = SeedWatch(**{**vars(ctx), "seed": seed_of(ctx.seed, draw), "asked": set(), "by_seed": is_suspect})
+        with seeded(seed_of(ctx.seed, draw)) as chance, registry.watching(choice):
+            outputs.append(call_prepare(choice, registry, posts.copy(), watched))
+        is_seeded = is_seeded or chance.is_used or bool(watched.asked)
+        is_seeded = is_seeded or (draw == 1 and joblib.hash(outputs[0]) != joblib.hash(outputs[1]))
+        if registry.component(choice).steady or not (is_seeded or (is_suspect and draw == 0)):
+            return outputs[:1], False
+    return outputs, is_seeded
+
+
 @dataclass
 class Preparation:
     """A workload, with what each `prepare` noted or raised, and those that used the seed, by input key."""
@@ -131,16 +153,9 @@ def prepare(
             own = replace(
                 own, code=known.code(choices[0]), cache=Cache(False) if known.unseen(choices[0]) else ctx.cache
             )
-            prepared[key] = []
-            for draw in range(seeds):
-                posts = protocol.table[given_columns(choices[0], registry, present)].copy()
-                watched = SeedWatch(**{**vars(own), "seed": seed_of(ctx.seed, draw), "asked": set()})
-                with seeded(seed_of(ctx.seed, draw)) as chance, registry.watching(choices[0]):
-                    prepared[key].append(call_prepare(choices[0].having(widest), registry, posts, watched))
-                # Otherwise one seed's luck would be in every fit, where no test could see it.
-                if entry.component.steady or not (chance.is_used or watched.asked):
-                    break
-                used_seed.add(key)
+            posts = protocol.table[given_columns(choices[0], registry, present)]
+            prepared[key], is_seeded = _under_seeds(choices[0].having(widest), registry, known, posts, own, seeds)
+            used_seed.update([key] * is_seeded)
             # Whatever --jobs is, so that it cannot decide whether a cell runs. Arrays are not copied.
             pickle.dumps(prepared[key], 5, buffer_callback=lambda _: None)
         except Error:
