@@ -94,7 +94,7 @@ def trial(scenario, split, seed, rows, **options):
     results = record["results"]
     weak = board(scenario, split, seed, [0, "weak"], **options)["results"][1]
     return {
-        "is_told": any(result["standing"] in ("inconclusive", "no better than majority") for result in results),
+        "is_told": any(result["standing"] not in ("best", "tied", "worse") for result in results),
         "false test": np.mean([result["p_value"] < 0.05 for result in results[1:]]),
         "false star": any(result["p_adjusted"] < 0.05 for result in results[1:]),
         "false worse": any(result["standing"] == "worse" for result in results),

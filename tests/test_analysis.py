@@ -112,9 +112,9 @@ def test_an_outside_system_trains_on_exported_folds_and_is_compared(cli, saved, 
     assert (found["winner"], found["b"]["score"], found["b"]["confusion"]["fp"]) == ("bert.csv", 1, 0)
     assert found["delta"] == pytest.approx(f1_score(rows["label"], rows["prediction"], average="macro") - 1)
     faults = {
-        "lacks 1 ids": perfect[1:],
-        "has unknown 1 ids": pd.concat([perfect, perfect[:1].assign(id="x")]),
-        "repeats 1 ids": pd.concat([perfect, perfect[:1]]),
+        "lacks 1 id ": perfect[1:],
+        "has unknown 1 id ": pd.concat([perfect, perfect[:1].assign(id="x")]),
+        "repeats 1 id ": pd.concat([perfect, perfect[:1]]),
         "which column": perfect.rename(columns={"prediction": "label"}).assign(guess=0),
         "1 for hate": perfect.assign(prediction=0.7),
     }

@@ -90,6 +90,20 @@ def test_one_fit_gets_no_star(table):
     assert "noisy with lr can get no star" in board.render()
 
 
+def test_two_fits_make_no_tie(table):
+    board = quick(table, ["noisy:size=4", "noisy:size=4.1"], plugins=[plugin(FEATURES)], folds=2)
+    assert sorted(board.to_frame()["standing"]) == ["best", "inconclusive"]
+    assert "Two seeds say little" in board.render()
+
+
+def test_confusion_matrices_are_on_one_scale(cli, table):
+    board = quick(table, ["weak", "noisy"], plugins=[plugin(FEATURES)], split="official", out="run")
+    lines = cli("compare", "run", "weak", "noisy").out.partition("Confusion matrices")[2].splitlines()
+    hate = [sum(map(float, line.split()[2:])) for line in lines if line.split()[1:2] == ["hate"]]
+    assert hate == pytest.approx([100, 100])
+    assert "means over repeats or seeds" in board.render("html")
+
+
 def test_each_fold_has_its_own_seed(table):
     source = """
         def build(ctx):
@@ -109,6 +123,24 @@ def test_a_prepare_step_that_uses_the_seed_runs_under_five(table):
     assert [result["seeds"] for result in again.record["results"]] == [5, 5]
     fresh = quick(table, "prepared", ["svm", "lr"], plugins=["mine.py"], folds=10, cache=False)
     assert same_predictions(again.predictions(), fresh.predictions())
+
+
+@pytest.mark.parametrize("split", ["cv", "holdout"])
+@pytest.mark.parametrize(("seed", "runs"), [("", 5), ("7", 2)])
+def test_a_prepare_step_with_a_generator_of_its_own_is_found_out(table, split, seed, runs):
+    source = f"""
+        def make(posts):
+            print(file=(log := open("runs", "a"))), log.close()
+            return posts.to_numpy() + np.random.default_rng({seed}).normal(size=posts.shape)
+        def prepare(ctx, posts):
+            save = lambda rows, path: np.savetxt(path, rows)
+            return ctx.cached("rows", lambda: make(posts), save, lambda path: np.loadtxt(path, ndmin=2))
+        FEATURES = [hsbench.Feature("own", lambda ctx: FunctionTransformer(), ["good"], prepare=prepare)]
+    """
+    for model in ("lr", "svm"):
+        (result,) = quick(table, "own", model, plugins=[plugin(source)], split=split).record["results"]
+        assert (len(set(result["fold_scores"])) > 1) == (split == "cv" or not seed)
+        assert len(Path("runs").read_text()) == runs
 
 
 @pytest.mark.parametrize(
@@ -147,6 +179,14 @@ def test_an_outside_system_with_repeats_must_beat_the_luck_of_its_seeds(cli, tab
     assert (compared(1)["winner"], compared(1)["inconclusive"]) == (None, True)
 
 
+def test_two_equal_repeats_cost_nothing_against_five_seeds(cli, table):
+    board = quick(table, ["weak", "noisy"], plugins=[plugin(FEATURES)], split="official", out="run")
+    rows = board.predictions().query("features == 'weak'")
+    pd.concat([rows, rows.assign(repeat=1)])[["id", "repeat", "prediction"]].to_csv("outside.csv", index=False)
+    own, outside = (cli("compare", "run", name, "noisy", "--format", "json").json for name in ("weak", "outside.csv"))
+    assert outside["delta_ci"] == pytest.approx(own["delta_ci"], abs=0.01)
+
+
 def test_few_resamples_do_not_make_everything_a_tie(posts):
     features = ["char-tfidf", "char-tfidf+network", "word-tfidf", "activity"]
     frame = quick(posts, features, ["lr", "majority"], resamples=100).to_frame()
@@ -161,6 +201,14 @@ def test_where_nothing_was_found_nobody_wins(cli, metric):
     assert board.to_frame()["standing"].tolist() == ["no better than majority"] * 2
     assert "no row is shown to beat the majority class" in board.render()
     assert cli("explain", "run").code == 0
+
+
+@pytest.mark.parametrize("metric", ["macro-f1", "hate-f1", "recall"])
+def test_guessing_wins_nothing(metric):
+    noise = pd.DataFrame({"text": invented(900, 8), "label": np.random.default_rng(1).random(900) < 0.3})
+    board = quick(noise, ["word-tfidf", "char-tfidf"], ["lr", "svm", "majority"], metric=metric)
+    assert set(board.to_frame()["standing"]) == {"no better than chance"}
+    assert "no row is shown to beat guessing" in board.render()
 
 
 def test_precision_and_recall_are_shown_where_there_is_room(posts):
@@ -202,6 +250,14 @@ def test_three_missed_posts_make_no_headline(cli, table):
     )
     assert few["recall_ci"] == pytest.approx([0, 1 - 0.025 ** (1 / 3)])
     assert not any(gaps.values())
+    assert "few (tiny in hateful posts)" in cli("report", "run", "--by", "kind").out
+
+
+def test_several_cells_can_be_sliced(cli, table):
+    table.to_csv("posts.csv", index=False)
+    quick("posts.csv", "weak", ["lr", "svm", "majority"], plugins=[plugin(FEATURES)], out="run")
+    found = cli("report", "run", "--by", "split", "--cell", "svm", "--cell", "lr", "--format", "json").json
+    assert [each["model"] for each in found["slices"]] == ["svm", "lr"]
 
 
 def test_a_real_gap_is_named(cli, table):

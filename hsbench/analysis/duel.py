@@ -14,7 +14,7 @@ from hsbench.options import Options
 from hsbench.records import Cell
 from hsbench.specs import parse
 from hsbench.stats import metrics
-from hsbench.stats.significance import ALPHA, FEW_GROUPS, difference, interval
+from hsbench.stats.significance import ALPHA, FEW_GROUPS, FEW_SEEDS, difference, interval
 from hsbench.storage.runs import Run
 
 
@@ -71,8 +71,10 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
         "p_fits": test.p_fits,
         "p_value": test.p_value,
         "winner": shown[test.delta < 0] if test.p_value < ALPHA else None,
+        "posts": len(rows) // repeats,
         "effective_groups": effective,
-        "inconclusive": test.p_value >= ALPHA and (effective < FEW_GROUPS or 1 in (a.seeds, b.seeds)),
+        "inconclusive": test.p_value >= ALPHA
+        and (effective < FEW_GROUPS or a.seeds in FEW_SEEDS or b.seeds in FEW_SEEDS),
         "taken_as_given": [
             name for name, each, given in zip(shown, (a, b), names, strict=True) if given in files and not each.seeds
         ],

@@ -47,14 +47,17 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
             rows, wanted = rows.tiled(len(repeats)), pd.Index(np.tile(wanted, len(repeats)), dtype="str")
         ids, wanted = ids + " in repeat " + given, wanted + " in repeat " + pd.Index(repeats[rows.repeat], dtype="str")
     problems = {
-        "repeats": ids[ids.duplicated()],
+        "repeats": ids[ids.duplicated()].unique(),
         "lacks": wanted.difference(ids),
         "has unknown": ids[~ids.isin(wanted)],
     }
     if told := [
-        f"{how} {len(each):,} ids ({columns.listing(list(each), 3)})" for how, each in problems.items() if len(each)
+        f"{how} {len(each):,} id{'s' * (len(each) > 1)} ({columns.listing(list(each), 3)})"
+        for how, each in problems.items()
+        if len(each)
     ]:
         hint = "It needs one answer for each test id that `hsbench report RUN --export-folds FILE` lists."
+        hint += " Tell several seeds' answers apart in a column called `repeat`." * bool(ids.duplicated().any())
         hint += " A spreadsheet has rounded its ids." * bool(values.rounded(table[found["id"]]).any())
         raise Error(f"{name} {' and '.join(told)}.", hint)
 

@@ -104,7 +104,9 @@ def run(
 def report(
     run: Annotated[list[Path], typer.Argument(help="Saved runs. Several are merged, and their tests recomputed.")],
     by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Slice by a column of the data. Repeatable.")] = None,
-    cell: Annotated[str | None, Option(help="The cells to slice. [default: the best of each dataset]")] = None,
+    cell: Annotated[
+        list[str] | None, Option(help="The cells to slice. Repeatable. [default: the best of each dataset]")
+    ] = None,
     export_folds: Annotated[
         Path | None, Option(metavar="FILE", help="Write each fold's training and test ids.")
     ] = None,
@@ -144,7 +146,8 @@ def report(
         found = board.view(saved.document)
         if by:
             best = cells.best_cells(saved)
-            chosen = [Cell.of(result) for result in cells.matching(saved, cell or "")]
+            named = (result for name in cell or [""] for result in cells.matching(saved, name))
+            chosen = list(dict.fromkeys(map(Cell.of, named)))
             shown = chosen if cell else best
             wanted = chosen if format in ("json", "csv") else shown
             sliced = slices.slice_run(saved, wanted, by, data.posts)

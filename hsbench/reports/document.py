@@ -139,11 +139,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def confusion_table(title: str, systems: Mapping[str, Mapping[str, int]], caption: str = "") -> Table:
+def confusion_table(
+    title: str, systems: Mapping[str, Mapping[str, int]], caption: str = "", posts: int | None = None
+) -> Table:
+    """Given the number of test `posts`, a system that answered them several times is shown by its mean."""
     rows: list[list[Entry]] = []
     for name, counts in systems.items():
-        rows.append([name, "hate", number(counts["tp"], ","), number(counts["fn"], ",")])
-        rows.append([Text(name, "dim"), "other", number(counts["fp"], ","), number(counts["tn"], ",")])
+        times = round(sum(counts.values()) / posts) if posts else 1
+        shown = {key: number(count / times, ",.1f" if times > 1 else ",.0f") for key, count in counts.items()}
+        rows += [[name, "hate", shown["tp"], shown["fn"]], [Text(name, "dim"), "other", shown["fp"], shown["tn"]]]
+        caption = caption or "Counts with a decimal are means over repeats or seeds." * (times > 1)
     return Table(title, caption, ["system", "label", ">predicted hate", ">predicted other"], rows, keys=2)
 
 

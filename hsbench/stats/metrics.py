@@ -48,6 +48,11 @@ def false_positive_rate(counts: np.ndarray) -> np.ndarray:
     return _share(counts[..., FP], counts[..., FP] + counts[..., TN])
 
 
+def informedness(counts: np.ndarray) -> np.ndarray:
+    """Zero for any system that guesses, however often it says hate."""
+    return recall(counts) - false_positive_rate(counts)
+
+
 def hate_f1(counts: np.ndarray) -> np.ndarray:
     return _share(2 * counts[..., TP], 2 * counts[..., TP] + counts[..., FP] + counts[..., FN])
 

@@ -17,6 +17,8 @@ from hsbench.stats.metrics import OfCounts
 
 ALPHA = 0.05
 FEW_GROUPS = 20
+# With these numbers of seeds, hardly any difference can be shown.
+FEW_SEEDS = (1, 2)
 # Resampling one group gives that group every time, which says nothing of the spread.
 _UNKNOWN = (np.nan, np.nan)
 _TIE = 1e-12
@@ -134,7 +136,7 @@ def _bounds(estimate: float, low: np.ndarray, high: np.ndarray, more: spread.Spr
 
 
 def _widened(estimate: float, sides: Sequence[float], luck: spread.Luck | None, least: float) -> Interval:
-    below, above = map(luck.reach, sides) if luck and luck.seeds > 1 else sides
+    below, above = map(luck.reach, sides) if luck else sides
     return float(max(estimate - below, least)), float(min(estimate + above, 1))
 
 

@@ -72,25 +72,24 @@ def _by_group(terms: Signed, metric: str | OfCounts) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Luck:
-    """The `variance` that differences between seeds' fits give a figure, from so many `seeds`.
+    """The variances that differences between seeds' fits give a figure, each from so many seeds.
 
     Fits that were tested on different groups also differ by those groups' own spread. `unseen` is the share of that
-    spread which is the same for every fit, and so is not in `variance`: none in one round of cross-validation.
+    spread which is the same for every fit, and so is not among them: none in one round of cross-validation.
     """
 
-    variance: float
-    seeds: int
+    variances: tuple[tuple[float, int], ...]
     unseen: float
 
     def reach(self, by_groups: float, level: float = 0.05) -> float:
         """One side of an interval, from that of a 95% one over groups (after Banerjee 1961, which holds its level)."""
         normal = by_groups * ndtri(level / 2) / Z
-        student = stdtrit(self.seeds - 1, level / 2)
-        return float(np.sqrt(max(normal**2, self.unseen * normal**2 + self.variance * student**2)))
+        of_seeds = sum(variance * stdtrit(seeds - 1, level / 2) ** 2 for variance, seeds in self.variances)
+        return float(np.sqrt(max(normal**2, self.unseen * normal**2 + of_seeds)))
 
     def p_value(self, delta: float, error: float) -> float:
         """The level at which the interval of a difference reaches zero, given its standard `error` over groups."""
-        if self.seeds < 2:
+        if not self.variances:
             return 1.0
         low, high = -40.0, 0.0
         for _ in range(40):
@@ -99,28 +98,30 @@ class Luck:
         return float(np.exp(high))
 
 
+_UNMEASURED = Luck((), 1.0)
+
+
 def luck(terms: Signed, metric: str | OfCounts) -> Luck | None:
-    """None where no system depends on the seed."""
+    """None where no system depends on the seed, and no variances where one had a single seed."""
     seeds = min((each.seeds for _, each in terms if each.seeds), default=0)
     if seeds < 2:
-        return Luck(0.0, 1, 1.0) if seeds else None
+        return _UNMEASURED if seeds else None
     # Systems that were fitted equally often are paired fit by fit. Others were tested on one split throughout.
     is_paired = len({len(each) for _, each in terms}) == 1
-    variance = seen = 0.0
+    variances, seen = [], 0.0
     for part in [terms] if is_paired else [[term] for term in terms if term[1].seeds]:
         first, count = part[0][1], min(each.seeds for _, each in part if each.seeds)
         # A slice may have no post in some fits.
         draw = np.unique(first.draws(count), return_inverse=True)[1]
         if (count := draw.max() + 1) < 2:
-            return Luck(0.0, 1, 1.0)
-        seeds = min(seeds, count)
+            return _UNMEASURED
         without = np.sum([sign * metrics.without_each(each, draw, metric) for sign, each in part], axis=0)
-        variance += (count - 1) * np.nanvar(without)
+        variances.append(((count - 1) * np.nanvar(without), count))
         rows = np.sum([sign * metrics.influence(each, metric) for sign, each in part], axis=0)
         cells = np.bincount(np.unique(first.group.astype(np.int64) * count + draw, return_inverse=True)[1], rows)
         seen += (count * (cells @ cells) - (np.bincount(first.group, rows) ** 2).sum()) / (count - 1)
     whole = (_by_group(terms, metric) ** 2).sum()
-    return Luck(float(variance), seeds, float(np.clip(1 - seen / whole, 0, 1)) if whole else 0.0)
+    return Luck(tuple(variances), float(np.clip(1 - seen / whole, 0, 1)) if whole else 0.0)
 
 
 def among(p_value: float, count: int) -> float:

@@ -14,13 +14,14 @@ from threadpoolctl import threadpool_limits
 from hsbench import limits
 from hsbench.records import Cell, Predictions
 from hsbench.stats import metrics, spread
-from hsbench.stats.significance import ALPHA, Comparison, difference, holm, interval, too_few
+from hsbench.stats.significance import ALPHA, FEW_SEEDS, Comparison, difference, holm, interval, too_few
 
 FIELDS = (
     *("score", "ci", "metrics", "confusion", "fold_scores", "seeds", "baseline", "delta", "delta_ci"),
     *("p_bootstrap", "p_permutation", "p_fits", "p_value", "p_adjusted", "standing"),
 )
-NO_WINNER = "no better than majority"
+# The standing of every row of a table with no winner, and what none of them beats.
+NO_WINNER = {"no better than majority": "the majority class", "no better than chance": "guessing"}
 # Draws as extreme as the observed difference, from which its p-value is known well enough.
 _ENOUGH = 10
 
@@ -89,9 +90,9 @@ def _compare(
 
     best, *rest = sorted(table, key=lambda cell: (-figures[cell]["score"], cell))
     is_thin = too_few(table[best])
-    if not _beats_majority(table[best], scoring, is_thin):
+    if standing := _no_winner([table[cell] for cell in (best, *rest)], scoring, is_thin):
         for cell in table:
-            figures[cell]["standing"] = NO_WINNER
+            figures[cell]["standing"] = standing
         return
 
     def p_value(cell: Cell) -> float:
@@ -112,13 +113,26 @@ def _compare(
         figures[remaining.pop()]["standing"] = "worse"
     figures[best]["standing"] = "best"
     for cell in remaining:
-        figures[cell]["standing"] = "inconclusive" if is_thin or 1 in (table[cell].seeds, table[best].seeds) else "tied"
+        is_weak = is_thin or any(table[each].seeds in FEW_SEEDS for each in (cell, best))
+        figures[cell]["standing"] = "inconclusive" if is_weak else "tied"
 
 
-def _beats_majority(system: Predictions, scoring: Scoring, is_thin: bool) -> bool:
-    """Significantly, where there are groups enough for a test."""
-    system = replace(system, seeds=0, training=None)
-    answer = np.full(len(system), system.label.mean() > 0.5, np.int8)
-    majority = replace(system, prediction=answer, score=answer.astype(float))
-    found = difference(system, majority, scoring.metric, min(scoring.resamples, 2000), scoring.seed)
-    return found.delta > 0 and (is_thin or found.p_value < ALPHA)
+def _no_winner(ranked: Sequence[Predictions], scoring: Scoring, is_thin: bool) -> str | None:
+    """Why there is none, if so. Beating is doing significantly better, where there are groups enough for a test."""
+
+    def over_majority(system: Predictions, metric: str | metrics.OfCounts) -> Comparison:
+        system = replace(system, seeds=0, training=None)
+        answer = np.full(len(system), system.label.mean() > 0.5, np.int8)
+        majority = replace(system, prediction=answer, score=answer.astype(float))
+        return difference(system, majority, metric, max(2000, 100 * len(ranked)), scoring.seed)
+
+    found = over_majority(ranked[0], scoring.metric)
+    if found.delta <= 0 or (found.p_value >= ALPHA and not is_thin):
+        return "no better than majority"
+    # By most metrics a coin beats the majority class. Any row had its chance to look better than one.
+    tests = (over_majority(system, metrics.informedness) for system in ranked)
+    if scoring.metric == "auc" or any(
+        each.delta > 0 and (is_thin or each.p_bootstrap / 2 < ALPHA / len(ranked)) for each in tests
+    ):
+        return None
+    return "no better than chance"

@@ -134,7 +134,9 @@ class _Result(TypedDict):
     p_permutation: Number
     p_value: Number
     p_adjusted: Number
-    standing: Literal["best", "tied", "worse", "inconclusive", "no better than majority"] | None
+    standing: (
+        Literal["best", "tied", "worse", "inconclusive", "no better than majority", "no better than chance"] | None
+    )
     # A result of format 1 gains these when it is scored again.
     seeds: NotRequired[int | None]
     p_fits: NotRequired[Number]

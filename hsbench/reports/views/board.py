@@ -27,14 +27,8 @@ def view(record: Record) -> Report:
         blocks.append(_ranking(record, protocol, results, told))
         blocks += [*_tuned(record, protocol, results), *overview.curve(record, protocol)]
         ran = {f"{result['features']}, {result['model']}": result["confusion"] for result in _ranked(results)}
-        summed = (
-            "Summed over fits."
-            if len({sum(each.values()) for each in ran.values()}) > 1 or record["options"]["repeats"] > 1
-            else ""
-        )
-        details += (
-            [doc.confusion_table(f"Confusion matrices: {title_of(record, protocol)}", ran, summed)] if ran else []
-        )
+        title, posts = f"Confusion matrices: {title_of(record, protocol)}", sum(protocol["tested"].values())
+        details += [doc.confusion_table(title, ran, posts=posts // record["options"]["repeats"])] if ran else []
     blocks += [*overview.matrix(record), Text(_legend(record), "dim")]
     if all(dataset["synthetic"] for dataset in record["datasets"]):
         blocks += [
@@ -107,7 +101,7 @@ def _ranking(record: Record, protocol: Record, results: Sequence[Record], told: 
         names = [doc.number(rank, "d", "dim"), Text(result["features"], tone), Text(result["model"], tone)]
         figures: list[Entry] = [doc.number(result["score"], tone=tone), doc.span(result["ci"]), bar, gain]
         found = [doc.number(result["metrics"][name], ".2f", "dim") for name in ("precision", "recall")]
-        standing = "" if result["standing"] == NO_WINNER else Text(result["standing"], _TONES[result["standing"]])
+        standing = "" if result["standing"] in NO_WINNER else Text(result["standing"], _TONES[result["standing"]])
         rows.append([*names, *figures, *found, standing])
     if rows:
         rows.append(["", Text("majority class", "dim"), "", doc.number(protocol["majority"], tone="dim"), *[""] * 6])
@@ -148,13 +142,15 @@ def _problems(results: Sequence[Record], options: Record) -> Iterator[str]:
 def _warnings(record: Record, protocol: Record, results: Sequence[Record]) -> Iterator[str]:
     dataset = overview.dataset_of(record, protocol["dataset"])
     by_author = dataset["resampled_by"] == "author"
-    if any(result["standing"] == NO_WINNER for result in results):
-        yield "There is no winner: no row is shown to beat the majority class."
+    for standing in NO_WINNER.keys() & {result["standing"] for result in results}:
+        yield f"There is no winner: no row is shown to beat {NO_WINNER[standing]}."
     if lone := [f"{result['features']} with {result['model']}" for result in results if result.get("seeds") == 1]:
         yield (
             f"One seed's luck cannot be told from a gain: {', '.join(lone)} can get no star, and "
             f"{'its interval is' if len(lone) == 1 else 'their intervals are'} too narrow. Use --repeats 5."
         )
+    if any(result.get("seeds") == 2 for result in results):
+        yield "Two seeds say little of a method's luck, so its ties are inconclusive. Use more --repeats or --folds."
     if protocol["effective_groups"] < FEW_GROUPS:
         units = "authors" if by_author else "texts"
         yield (

@@ -5,6 +5,7 @@ from typing import Any
 
 from hsbench.reports import document as doc
 from hsbench.reports.document import Bar, Entry, Report, Table, Text
+from hsbench.stats.significance import FEW_SEEDS
 
 
 def view(found: Mapping[str, Any]) -> Report:
@@ -41,7 +42,9 @@ def view(found: Mapping[str, Any]) -> Report:
             [[doc.number(found["delta"], "+.3f"), doc.span(found["delta_ci"], "+.3f"), *tests.values()]],
             given,
         ),
-        doc.confusion_table("Confusion matrices", {side: each["confusion"] for side, each in sides.items()}),
+        doc.confusion_table(
+            "Confusion matrices", {side: each["confusion"] for side, each in sides.items()}, posts=found["posts"]
+        ),
         _verdict(found),
     ]
     row = {key: value["name"] if key in ("a", "b") else value for key, value in found.items()}
@@ -55,10 +58,9 @@ def _verdict(found: Mapping[str, Any]) -> Text:
         return Text(
             f"The winner is {found['winner']}: its {found['metric']} is better by {abs(found['delta']):.3f}.", "best"
         )
-    if 1 in (found["a"]["seeds"], found["b"]["seeds"]):
-        return Text(
-            "There is no winner, and the test is inconclusive: one seed's luck cannot be told from a gain.", "warn"
-        )
+    if any(found[side]["seeds"] in FEW_SEEDS for side in "ab"):
+        few = "with under three seeds, luck cannot be told from a gain. Use five."
+        return Text(f"There is no winner, and the test is inconclusive: {few}", "warn")
     if found["inconclusive"]:
         few = f"about {found['effective_groups']:.0f} effective authors are too few to tell. Try --max-per-author 50."
         return Text(f"There is no winner, and the test is inconclusive: {few}", "warn")

@@ -29,6 +29,16 @@ def _figure(group: Mapping[str, Any], rate: str, form: str) -> Text:
     return Text(f"?{figure.value}", "dim", figure.number) if group[f"{rate}_tiny"] else figure
 
 
+def _name(group: Mapping[str, Any]) -> Text:
+    """A group is tiny as a whole only if none of its figures can make a gap."""
+    if not group["tiny"]:
+        return Text(group["group"])
+    for rate, few in (("false_positive_rate", "hateful"), ("recall", "other")):
+        if group[f"{rate}_tiny"] is False:
+            return Text(f"{group['group']} (tiny in {few} posts)")
+    return Text(f"{group['group']} (tiny)", "dim")
+
+
 def _table(found: Mapping[str, Any]) -> Table:
     metric, groups = found["metric"], found["groups"]
     names = dict(zip(RATES, (metric, "false-positive rate", "recall"), strict=True))
@@ -37,7 +47,7 @@ def _table(found: Mapping[str, Any]) -> Table:
     rates = RATES if mixed else RATES[:1]
     rows: list[list[Entry]] = [
         [
-            Text(group["group"] + " (tiny)" * group["tiny"], "dim" if group["tiny"] else ""),
+            _name(group),
             doc.number(group["size"], ","),
             doc.number(group["positives"], ","),
             *(
