@@ -5,11 +5,14 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
 import hsbench
 from hsbench import cli as app
+from support import invented
 
 settings.register_profile(
     "quick", max_examples=60, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
@@ -96,3 +99,12 @@ def saved(posts):
     posts.to_csv("posts.csv", index=False)
     hsbench.run(["posts.csv"], ["word-tfidf", "char-tfidf", "word-tfidf+network"], resamples=500, out="saved")
     return Path("saved")
+
+
+@pytest.fixture
+def signals():
+    """Posts whose label shows plainly in the column `good`, and dimly in `weak`."""
+    rng = np.random.default_rng(0)
+    label = (np.arange(600) % 3 == 0).astype(int)
+    columns = {name: size * label + rng.normal(size=600) for name, size in (("good", 5), ("weak", 1))}
+    return pd.DataFrame({"text": invented(600, 8), "label": label, **columns, "split": ["train", "test"] * 300})

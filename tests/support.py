@@ -52,3 +52,23 @@ def invented(posts, words, seed=0, vocabulary=150):
     """Posts of random words, no two of which are alike."""
     drawn = np.random.default_rng(seed).integers(vocabulary, size=(posts, words)).tolist()
     return [" ".join(f"w{word}ni" for word in post) for post in drawn]
+
+
+# Features of the `signals` fixture.
+SIGNALS = """
+def noisy(ctx, size: float = 1):
+    rng = np.random.default_rng(ctx.seed)
+    return FunctionTransformer(lambda posts: posts.to_numpy() + size * rng.normal(size=posts.shape))
+
+def prepare(ctx, posts):
+    make = lambda: posts.to_numpy() + np.random.default_rng(ctx.seed).normal(size=posts.shape)
+    return ctx.cached("rows", make, lambda rows, path: np.savetxt(path, rows), lambda path: np.loadtxt(path, ndmin=2))
+
+as_is = lambda ctx: FunctionTransformer()
+FEATURES = [
+    hsbench.Feature("noisy", noisy, ["good"]),
+    hsbench.Feature("prepared", as_is, ["good"], prepare=prepare),
+    hsbench.Feature("weak", as_is, ["weak"], steady=True),
+    hsbench.Feature("false", noisy, ["followers"], steady=True),
+]
+"""
