@@ -132,6 +132,8 @@ def test_an_outside_system_with_repeats_must_beat_the_luck_of_its_seeds(cli, sig
 def test_two_equal_repeats_cost_nothing_against_five_seeds(cli, signals):
     board = quick(signals, ["weak", "noisy"], plugins=[plugin(SIGNALS)], split="official", out="run")
     rows = board.predictions().query("features == 'weak'")
-    pd.concat([rows, rows.assign(repeat=1)])[["id", "repeat", "prediction"]].to_csv("outside.csv", index=False)
+    pd.concat([rows, rows.assign(repeat=1)])[["id", "repeat", "prediction"]].astype(float).to_csv(
+        "outside.csv", index=False
+    )
     own, outside = (cli("compare", "run", name, "noisy", "--format", "json").json for name in ("weak", "outside.csv"))
     assert outside["delta_ci"] == pytest.approx(own["delta_ci"], abs=0.01)

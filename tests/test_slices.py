@@ -1,6 +1,5 @@
 """Small groups and gaps."""
 
-
 import numpy as np
 import pytest
 

@@ -1,6 +1,5 @@
 """The values and thresholds that the tuner picks."""
 
-
 import numpy as np
 import pytest
 

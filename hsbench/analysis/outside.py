@@ -36,8 +36,9 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
     answer = named[0]
     found = recognise(table, {**source.mapped, "label": answer}, name, ["id"])
     ids = table[found["id"]].str.strip()
-    wanted = pd.Index(rows.id if ids.isin(rows.id).all() else own_ids(), dtype="str")
-    ids = ids.where(ids.isin(wanted), ids.map(spreadsheet.unguard))
+    tidied = ids.map(spreadsheet.unguard).str.removesuffix(".0")
+    wanted = pd.Index(rows.id if ids.isin(rows.id).all() or tidied.isin(rows.id).all() else own_ids(), dtype="str")
+    ids = ids.where(ids.isin(wanted), tidied.where(tidied.isin(wanted), ids.map(spreadsheet.unguard)))
     if "repeat" in present:
         given = table[present["repeat"]].str.strip().str.removesuffix(".0")
         repeats = np.arange(rows.repeats).astype(str)
