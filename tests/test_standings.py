@@ -9,7 +9,7 @@ import pytest
 
 from hsbench.reports import formats
 from hsbench.reports.views import board as board_view
-from support import ROOT, invented, quick
+from support import ROOT, SIGNALS, invented, plugin, quick
 
 
 @pytest.fixture
@@ -52,6 +52,14 @@ def test_guessing_wins_nothing(metric):
     board = quick(noise, ["word-tfidf", "char-tfidf"], ["lr", "svm", "majority"], metric=metric)
     assert set(board.to_frame()["standing"]) == {"no better than chance"}
     assert "no row is shown to beat guessing" in board.render()
+
+
+def test_a_tie_on_a_few_hateful_posts_is_inconclusive(cli, signals):
+    few = signals[(signals["label"] == 0) | (signals.index < 45)]
+    board = quick(few, "noisy:size=0", ["lr", "svm"], plugins=[plugin(SIGNALS)], out="run")
+    assert sorted(board.to_frame()["standing"]) == ["best", "inconclusive"]
+    assert "only 15 test posts" in board.render()
+    assert "under 20 test posts" in cli("compare", "run", "lr", "svm").out
 
 
 def test_precision_and_recall_are_shown_where_there_is_room(posts):

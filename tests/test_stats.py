@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 
 import hsbench
 from hsbench.records import Predictions
-from hsbench.stats import metrics, resampling, significance, spread
+from hsbench.stats import metrics, resampling, significance
 
 ORACLES = {
     "macro-f1": lambda y, p: sk.f1_score(y, p, average="macro", zero_division=0),
@@ -117,9 +117,9 @@ def test_intervals_and_the_bootstrap_test_are_scipys_on_many_independent_rows():
 
 
 @pytest.mark.parametrize("count", [2, 3, 16, 100])
-def test_a_p_value_among_many_rows_is_that_of_tukeys_range(count):
-    expected = stats.studentized_range.sf(np.sqrt(2) * stats.norm.isf(0.0005), count, np.inf)
-    assert spread.among(0.001, count) == pytest.approx(expected, rel=1e-3)
+def test_a_p_value_among_many_rows_is_bonferronis_over_their_pairs(count):
+    pairs = [1e-4 for _ in combinations(range(count), 2)]
+    assert significance.among(1e-4, count) == pytest.approx(multipletests(pairs, method="bonferroni")[1][0])
 
 
 def test_over_folds_the_test_of_seeds_is_students():

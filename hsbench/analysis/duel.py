@@ -14,7 +14,7 @@ from hsbench.options import Options
 from hsbench.records import Cell
 from hsbench.specs import parse
 from hsbench.stats import metrics
-from hsbench.stats.significance import ALPHA, FEW_GROUPS, FEW_SEEDS, difference, interval
+from hsbench.stats.significance import ALPHA, FEW_GROUPS, FEW_SEEDS, difference, interval, too_rare
 from hsbench.storage.runs import Run
 
 
@@ -74,7 +74,7 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
         "posts": len(rows) // repeats,
         "effective_groups": effective,
         "inconclusive": test.p_value >= ALPHA
-        and (effective < FEW_GROUPS or a.seeds in FEW_SEEDS or b.seeds in FEW_SEEDS),
+        and (effective < FEW_GROUPS or too_rare(rows) or a.seeds in FEW_SEEDS or b.seeds in FEW_SEEDS),
         "taken_as_given": [
             name for name, each, given in zip(shown, (a, b), names, strict=True) if given in files and not each.seeds
         ],

@@ -16,7 +16,7 @@ from hsbench.demographics import OTHERS, UNKNOWN
 from hsbench.errors import Error, unknown
 from hsbench.records import Cell, Predictions
 from hsbench.stats import metrics, spread
-from hsbench.stats.significance import ALPHA, Interval, interval, proportion
+from hsbench.stats.significance import ALPHA, Interval, among, interval, proportion
 from hsbench.storage.runs import Run
 
 # The fewest posts and effective authors: of a group, and of the class that a rate is about.
@@ -128,7 +128,7 @@ def _gap(rows: Sequence[dict[str, Any]], rate: str, looks: int) -> dict[str, Any
         # Each interval's side towards the other, since those of rates are lopsided (Newcombe 1998).
         reach = math.hypot(low[f"{rate}_ci"][1] - low[rate], high[rate] - high[f"{rate}_ci"][0])
         p_value = math.erfc((high[rate] - low[rate]) * spread.Z / max(reach, 1e-12) / math.sqrt(2))
-        if p_value < ALPHA / looks and (adjusted := looks * spread.among(p_value, len(sound))) < ALPHA:
+        if p_value < ALPHA / looks and (adjusted := looks * among(p_value, len(sound))) < ALPHA:
             gap = high[rate] - low[rate]
             return {"gap": gap, "lowest": low["group"], "highest": high["group"], "p_adjusted": adjusted}
     return None

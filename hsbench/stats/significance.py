@@ -67,6 +67,11 @@ def too_few(system: Predictions) -> bool:
     return metrics.effective_groups(system.group) < FEW_GROUPS
 
 
+def too_rare(system: Predictions) -> bool:
+    """The same, of the test posts of the rarer class."""
+    return bool(np.bincount(system.label, minlength=2).min() < FEW_GROUPS * system.repeats)
+
+
 def interval(system: Predictions, metric: str | OfCounts, resamples: int, seed: int) -> Interval:
     """The 95% bootstrap interval over groups, widened for few groups, rare outcomes and the luck of seeds."""
     rng = np.random.default_rng(seed)
@@ -182,6 +187,14 @@ def difference(a: Predictions, b: Predictions, metric: str | OfCounts, resamples
 def _p(null: np.ndarray, observed: float) -> float:
     # A draw that is undefined counts against the difference.
     return float((np.count_nonzero(~(np.abs(null) < abs(observed) - _TIE)) + 1) / (len(null) + 1))
+
+
+def among(p_value: float, count: int) -> float:
+    """A pair's p-value, corrected for all the pairs of `count` systems.
+
+    Tukey's range would be a little sharper, but it takes all spreads as equal and known, which they are not.
+    """
+    return min(1.0, p_value * max(math.comb(count, 2), 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from hsbench.records import Predictions
 from hsbench.stats import metrics, threshold
@@ -122,14 +122,3 @@ def luck(terms: Signed, metric: str | OfCounts) -> Luck | None:
         seen += (count * (cells @ cells) - (np.bincount(first.group, rows) ** 2).sum()) / (count - 1)
     whole = (_by_group(terms, metric) ** 2).sum()
     return Luck(tuple(variances), float(np.clip(1 - seen / whole, 0, 1)) if whole else 0.0)
-
-
-def among(p_value: float, count: int) -> float:
-    """The chance that some two of `count` equal systems differ as much as a pair with this p-value (Tukey's range)."""
-    if count <= 2 or p_value >= 1:
-        return p_value
-    width = -np.sqrt(2) * ndtri(max(p_value, 1e-300) / 2)
-    lowest, step = np.linspace(-12, 8, 2001, retstep=True)
-    density = count * np.exp(-(lowest**2) / 2) / np.sqrt(2 * np.pi)
-    beyond = ndtr(-lowest) ** (count - 1) - (ndtr(-lowest) - ndtr(-lowest - width)) ** (count - 1)
-    return float(np.clip(density @ beyond * step, p_value, 1))

@@ -13,8 +13,18 @@ from threadpoolctl import threadpool_limits
 
 from hsbench import limits
 from hsbench.records import Cell, Predictions
-from hsbench.stats import metrics, spread
-from hsbench.stats.significance import ALPHA, FEW_SEEDS, Comparison, difference, holm, interval, too_few
+from hsbench.stats import metrics
+from hsbench.stats.significance import (
+    ALPHA,
+    FEW_SEEDS,
+    Comparison,
+    among,
+    difference,
+    holm,
+    interval,
+    too_few,
+    too_rare,
+)
 
 FIELDS = (
     *("score", "ci", "metrics", "confusion", "fold_scores", "seeds", "baseline", "delta", "delta_ci"),
@@ -102,18 +112,18 @@ def _compare(
             found = test((cell, best), draws)
             drawn = max(found.p_bootstrap, found.p_permutation)
             is_known = drawn * draws > _ENOUGH or (found.p_fits or 0) > _ENOUGH / draws or draws >= limits.RESAMPLES
-            if is_known or spread.among(min(_ENOUGH / draws, found.p_bound), len(table)) < ALPHA:
+            if is_known or among(min(_ENOUGH / draws, found.p_bound), len(table)) < ALPHA:
                 return max(min(drawn, found.p_bound), found.p_fits or 0)
             draws = min(5 * draws, limits.RESAMPLES)
 
     # A model confidence set: the row that is most surely worse leaves, until those that remain could all be equal.
     p_values = dict(zip(rest, pool.map(p_value, rest), strict=True))
     remaining = sorted(rest, key=p_values.__getitem__, reverse=True)
-    while remaining and spread.among(p_values[remaining[-1]], len(remaining) + 1) < ALPHA:
+    while remaining and among(p_values[remaining[-1]], len(remaining) + 1) < ALPHA:
         figures[remaining.pop()]["standing"] = "worse"
     figures[best]["standing"] = "best"
     for cell in remaining:
-        is_weak = is_thin or any(table[each].seeds in FEW_SEEDS for each in (cell, best))
+        is_weak = is_thin or too_rare(table[best]) or any(table[each].seeds in FEW_SEEDS for each in (cell, best))
         figures[cell]["standing"] = "inconclusive" if is_weak else "tied"
 
 

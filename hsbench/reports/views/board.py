@@ -157,6 +157,9 @@ def _warnings(record: Record, protocol: Record, results: Sequence[Record]) -> It
             f"This rests on about {protocol['effective_groups']:.0f} effective {units}: too few independent {units} "
             "to tell close scores apart, so ties are inconclusive." + " Try --max-per-author 50." * by_author
         )
+    rarest = min(protocol["tested"].values()) // record["options"]["repeats"]
+    if rarest < FEW_GROUPS:
+        yield f"One class has only {doc.counted(rarest, 'test post')}, so ties are inconclusive, and stars are rough."
     if few := dataset["authors_of_most_hate"]:
         name = (dataset["source"] or {}).get("name", "FILE")
         yield f"{doc.counted(few, 'author')} wrote most of the hate: see `hsbench audit {name}`."

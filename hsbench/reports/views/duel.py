@@ -5,7 +5,7 @@ from typing import Any
 
 from hsbench.reports import document as doc
 from hsbench.reports.document import Bar, Entry, Report, Table, Text
-from hsbench.stats.significance import FEW_SEEDS
+from hsbench.stats.significance import FEW_GROUPS, FEW_SEEDS
 
 
 def view(found: Mapping[str, Any]) -> Report:
@@ -58,10 +58,12 @@ def _verdict(found: Mapping[str, Any]) -> Text:
         return Text(
             f"The winner is {found['winner']}: its {found['metric']} is better by {abs(found['delta']):.3f}.", "best"
         )
+    if not found["inconclusive"]:
+        return Text("There is no winner: the difference is not significant at the 5% level.")
     if any(found[side]["seeds"] in FEW_SEEDS for side in "ab"):
-        few = "with under three seeds, luck cannot be told from a gain. Use five."
-        return Text(f"There is no winner, and the test is inconclusive: {few}", "warn")
-    if found["inconclusive"]:
-        few = f"about {found['effective_groups']:.0f} effective authors are too few to tell. Try --max-per-author 50."
-        return Text(f"There is no winner, and the test is inconclusive: {few}", "warn")
-    return Text("There is no winner: the difference is not significant at the 5% level.")
+        why = "with under three seeds, luck cannot be told from a gain. Use five."
+    elif found["effective_groups"] < FEW_GROUPS:
+        why = f"about {found['effective_groups']:.0f} effective authors are too few to tell. Try --max-per-author 50."
+    else:
+        why = f"one class has under {FEW_GROUPS} test posts."
+    return Text(f"There is no winner, and the test is inconclusive: {why}", "warn")
