@@ -122,9 +122,9 @@ def _compare(
     while remaining and among(p_values[remaining[-1]], len(remaining) + 1) < ALPHA:
         figures[remaining.pop()]["standing"] = "worse"
     figures[best]["standing"] = "best"
+    is_weak = is_thin or too_rare(table[best]) or table[best].seeds in FEW_SEEDS
     for cell in remaining:
-        is_weak = is_thin or too_rare(table[best]) or any(table[each].seeds in FEW_SEEDS for each in (cell, best))
-        figures[cell]["standing"] = "inconclusive" if is_weak else "tied"
+        figures[cell]["standing"] = "inconclusive" if is_weak or table[cell].seeds in FEW_SEEDS else "tied"
 
 
 def _no_winner(ranked: Sequence[Predictions], scoring: Scoring, is_thin: bool) -> str | None:
