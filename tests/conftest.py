@@ -66,7 +66,7 @@ def cli(capsys, monkeypatch):
 
 
 @pytest.fixture
-def spawn():
+def spawn(tmp_path):
     """The command, as a process of its own."""
     started = []
 
@@ -76,6 +76,8 @@ def spawn():
         return started[-1]
 
     yield start
+    # A test that failed while it held some fits would otherwise leave shared workers waiting for ever.
+    (tmp_path / "hold").unlink(missing_ok=True)
     for process in started:
         with process:
             process.kill()

@@ -26,8 +26,9 @@ class Logged(TransformerMixin, BaseEstimator):
     def fit(self, posts, labels):
         folder = pathlib.Path(self.folder)
         with open(folder / "fits", "a") as log:
-            print(os.getpid(), file=log)
-        turn = len((folder / "fits").read_text().split())
+            print(os.getpid(), file=log, flush=True)
+            # Up to its own line: another worker may have added one since.
+            turn = len((folder / "fits").read_bytes()[: log.tell()].split())
         while turn > 2 and (folder / "hold").exists():
             time.sleep(0.02)
         if self.kind == "doomed":
