@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from hsbench import splits
 from hsbench.data import loading
-from hsbench.registry import Registry
+from hsbench.plugin.registry import Registry
+from hsbench.protocols import splits
 
 HSBENCH = [sys.executable, "-m", "hsbench"]
 

@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hsbench.components import Dataset, Feature, Model, Remote, hookimpl
 from hsbench.errors import Error, Skip
-from hsbench.parameters import Bounds, Range
+from hsbench.plugin.components import Dataset, Feature, Model, Remote, hookimpl
+from hsbench.specs.parameters import Bounds, Range
 from hsbench.version import __version__
 
 if TYPE_CHECKING:
-    from hsbench.context import Context
-    from hsbench.data.sources import Source
-    from hsbench.leaderboard import Leaderboard, load_run, run
+    from hsbench.api import Leaderboard, load_run, run
+    from hsbench.plugin.contexts import Context
+    from hsbench.readers.sources import Source
     from hsbench.stats.significance import Comparison, compare
 
 __all__ = [
@@ -38,11 +38,11 @@ __all__ = [
 _LATE = {
     "Comparison": "hsbench.stats.significance",
     "compare": "hsbench.stats.significance",
-    "Context": "hsbench.context",
-    "Source": "hsbench.data.sources",
-    "Leaderboard": "hsbench.leaderboard",
-    "load_run": "hsbench.leaderboard",
-    "run": "hsbench.leaderboard",
+    "Context": "hsbench.plugin.contexts",
+    "Source": "hsbench.readers.sources",
+    "Leaderboard": "hsbench.api",
+    "load_run": "hsbench.api",
+    "run": "hsbench.api",
 }
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 import regex
 from icu4py.breakers import WordBreaker
 
-from hsbench import spreadsheet
+from hsbench.storage import spreadsheet
 
 Cleaning = Literal["tweet", "unsvag", "hovy", "none"]
 

@@ -5,7 +5,7 @@ import numpy as np
 
 import hsbench
 from hsbench.data import loading
-from hsbench.registry import Registry
+from hsbench.plugin.registry import Registry
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"

@@ -6,8 +6,8 @@ import pytest
 
 from hsbench import text
 from hsbench.copies import find_copies
-from hsbench.engine import protocols
-from hsbench.options import Options
+from hsbench.protocols import schemes
+from hsbench.specs.options import Options
 from support import CASES, invented, load, quick, scores
 
 POST = "the zorblins of the harbour came back again last night and nobody on our street could sleep at all, I swear"
@@ -77,7 +77,7 @@ def test_a_chain_of_small_changes_is_cut_and_still_kept_out_of_training():
     table = pd.DataFrame({"text": [" ".join(words[n : n + 20]) for n in range(300)], "label": np.arange(300) % 2})
     posts = load(table)
     assert np.bincount(posts.groups).max() <= 15
-    for fold in protocols.within(posts, Options()).folds:
+    for fold in schemes.within(posts, Options()).folds:
         assert np.abs(fold.train[:, None] - fold.test).min() > 2
 
 

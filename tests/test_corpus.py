@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hsbench.inference import gender
-from hsbench.inference.lexica import Lexica
-from hsbench.inference.places import Gazetteer
-from hsbench.terms import Phrases, Terms
+from hsbench.authors import gender
+from hsbench.authors.lexica import Lexica
+from hsbench.authors.places import Gazetteer
+from hsbench.readers.terms import Phrases, Terms
 from support import CASES, quick, scores
 
 LEXICA = Lexica(

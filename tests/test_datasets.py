@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import hsbench
-from hsbench.data.downloads import fetch
 from hsbench.monitor import Monitor
-from hsbench.registry import Registry
+from hsbench.plugin.downloads import fetch
+from hsbench.plugin.registry import Registry
 from hsbench_datasets import hydration, mayda, waseem
 from support import load, plugin
 

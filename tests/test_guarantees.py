@@ -7,8 +7,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import hsbench
-from hsbench.engine import blocks
 from hsbench.stats.significance import holm
+from hsbench.systems import scaling
 from hsbench_plugins.fitted.authors import Numbers
 from support import plugin, quick, same_predictions, scores
 from test_stats import ORACLES
@@ -180,7 +180,7 @@ def test_a_plugins_scale_does_not_matter(posts):
 
 def test_blocks_are_scaled_on_training_rows():
     rng = np.random.default_rng(0)
-    train, test = blocks.scaled(np.c_[rng.normal(5, 100, (50, 3)), np.ones(50)], np.full((2, 4), 1e6))
+    train, test = scaling.scaled(np.c_[rng.normal(5, 100, (50, 3)), np.ones(50)], np.full((2, 4), 1e6))
     assert (train**2).sum(axis=1).mean() == pytest.approx(1)
     assert (test[:, :3] > 1000).all()
     assert (test[:, 3] == 0).all()

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from hsbench.engine import protocols
-from hsbench.options import Options
+from hsbench.protocols import schemes
+from hsbench.specs.options import Options
 from support import load, quick, scores
 
 pytestmark = pytest.mark.usefixtures("real_data")
@@ -51,7 +51,7 @@ def test_real_posts_saved_as_csv_load_as_they_were(name):
 def test_fortunas_cut_retweets_are_kept_out_of_training():
     posts = load("fortuna")
     openings = np.array([post[:60] if len(post) >= 60 else row for row, post in enumerate(posts.cleaned)], str)
-    folds = protocols.within(posts, Options()).folds
+    folds = schemes.within(posts, Options()).folds
     assert sum(np.isin(openings[fold.test], openings[fold.train]).sum() for fold in folds) <= 2
 
 

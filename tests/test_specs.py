@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hsbench
-from hsbench.specs import Spec, parse, parse_joined
+from hsbench.specs.syntax import Spec, parse, parse_joined
 from support import load, quick, same_predictions
 
 NAMES = {"a", "b", "word2vec"}

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 import hsbench
-from hsbench import splits
-from hsbench.engine import protocols
-from hsbench.options import Options
+from hsbench.protocols import schemes, splits
+from hsbench.specs.options import Options
 from support import invented, load, quick
 
 rows = st.tuples(st.integers(0, 40), st.integers(0, 1), st.none() | st.integers(0, 15))
@@ -21,7 +20,7 @@ def test_folds_keep_authors_and_texts_apart_or_are_refused(drawn, folds, seed):
     )
     posts = load(table)
     try:
-        made = protocols.within(posts, Options(folds=folds, seed=seed)).folds
+        made = schemes.within(posts, Options(folds=folds, seed=seed)).folds
     except hsbench.Error as error:
         assert error.hint
         return
@@ -86,7 +85,7 @@ def test_a_cap_on_authors_is_counted_by_class(posts):
 
 
 def test_a_learning_curve_trains_on_nested_shares_and_tests_on_the_same_rows(posts):
-    made = protocols.within(load(posts), Options(train_sizes=(0.25, 0.5, 1.0), split="holdout")).folds
+    made = schemes.within(load(posts), Options(train_sizes=(0.25, 0.5, 1.0), split="holdout")).folds
     whole, half, quarter = made
     assert set(quarter.train) < set(half.train) < set(whole.train)
     assert len(quarter.train) == pytest.approx(len(whole.train) / 4, abs=1)

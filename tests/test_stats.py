@@ -9,7 +9,7 @@ from sklearn import metrics as sk
 from statsmodels.stats.multitest import multipletests
 
 import hsbench
-from hsbench.records import Predictions
+from hsbench.results.predictions import Predictions
 from hsbench.stats import metrics, resampling, significance
 
 ORACLES = {

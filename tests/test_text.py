@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from hsbench import Range, bigrams, text
-from hsbench.terms import Phrases, Terms
+from hsbench.readers.terms import Phrases, Terms
 from hsbench.tokens import Tokens
 from hsbench_plugins.fitted import ngrams
 from hsbench_plugins.fitted.weighting import BigramTfidf, Tfidf

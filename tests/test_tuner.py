@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hsbench.engine.tuning import best_threshold
+from hsbench.systems.tuning import best_threshold
 from support import SIGNALS, plugin, quick, scores
 
 

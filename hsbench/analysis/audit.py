@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from hsbench.analysis import shortcuts
-from hsbench.data.columns import COUNTS, FLAGS
 from hsbench.data.posts import REMOVED, Posts
-from hsbench.engine import protocols
-from hsbench.engine.runner import evaluate
 from hsbench.errors import Error
+from hsbench.execution.runner import evaluate
 from hsbench.monitor import Monitor
-from hsbench.options import Options
-from hsbench.registry import Registry
+from hsbench.plugin.registry import Registry
+from hsbench.protocols import schemes
+from hsbench.readers.columns import COUNTS, FLAGS
+from hsbench.specs.options import Options
 from hsbench.stats import metrics
 from hsbench.stats.significance import FEW_GROUPS
 
@@ -62,7 +62,7 @@ def _overlap(posts: Posts) -> Check:
     if not (posts.has("split") or posts.has("fold")):
         return _check("split-overlap", 0, 1, 1, "It has no split of its own, and hsbench's keep copies apart.")
     try:
-        official = protocols.within(posts, Options(split="official"))
+        official = schemes.within(posts, Options(split="official"))
     except Error as error:
         return _unchecked("split-overlap", f"Not checked. {error.cause}")
     tested, seen, authors = ((official.shared or {})[key] for key in ("tested", "text", "author"))
@@ -134,9 +134,9 @@ class _Fitted:
         except Error as error:
             self._obstacle = f"Not checked. {error.cause}"
 
-    def _run(self, group_by: Any, features: tuple[str, ...]) -> tuple[protocols.Protocol, list[dict[str, Any]]]:
+    def _run(self, group_by: Any, features: tuple[str, ...]) -> tuple[schemes.Protocol, list[dict[str, Any]]]:
         options = replace(self._options, group_by=group_by, features=features)
-        protocol = protocols.within(self._posts, options)
+        protocol = schemes.within(self._posts, options)
         results = evaluate([protocol], options, self._registry, self._monitor).record["results"]
         for result in results:
             if result["status"] != "ok":

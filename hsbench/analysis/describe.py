@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from hsbench import demographics
-from hsbench.data.columns import COUNTS, FLAGS
 from hsbench.data.posts import Posts, by_class
 from hsbench.demographics import OTHERS, UNKNOWN
-from hsbench.records import Predictions
+from hsbench.readers.columns import COUNTS, FLAGS
+from hsbench.results.predictions import Predictions
 from hsbench.stats import metrics
 
 # A value that fewer authors share could point to one of them.

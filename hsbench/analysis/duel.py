@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from hsbench.analysis import cells
 from hsbench.analysis.outside import read_answers
 from hsbench.analysis.reloading import Reloader
-from hsbench.data.sources import Source
 from hsbench.errors import Error
-from hsbench.options import Options
-from hsbench.records import Cell
-from hsbench.specs import parse
+from hsbench.readers.sources import Source
+from hsbench.results import lookup
+from hsbench.results.predictions import Cell
+from hsbench.results.runs import Run
+from hsbench.specs.options import Options
+from hsbench.specs.syntax import parse
 from hsbench.stats import metrics
 from hsbench.stats.significance import ALPHA, FEW_GROUPS, FEW_SEEDS, difference, interval, too_rare
-from hsbench.storage.runs import Run
 
 
 def duel(data: Reloader, first: str, second: str, dataset: str | None, options: Options) -> dict[str, Any]:
@@ -24,13 +24,15 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
     names = (first, second)
     files = {name: Source.of(name) for name in names if _is_file(name, run)}
     named = {
-        name: cells.matching(run, f"{dataset or ''}@{name}" if dataset else name) for name in names if name not in files
+        name: lookup.matching(run, f"{dataset or ''}@{name}" if dataset else name)
+        for name in names
+        if name not in files
     }
     # What one name leaves out, the other may settle.
     tables = [{Cell.of(result).table[:2] for result in results} for results in named.values()]
     shared = set.intersection(*tables) if tables else set()
     chosen = {
-        name: cells.only([each for each in results if Cell.of(each).table[:2] in shared] or results, name)
+        name: lookup.only([each for each in results if Cell.of(each).table[:2] in shared] or results, name)
         for name, results in named.items()
     }
     anchor = next(iter(chosen.values()), None) or _only_table(run, dataset)
@@ -85,7 +87,7 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
 
 def _is_file(name: str, run: Run) -> bool:
     try:
-        cells.matching(run, name)
+        lookup.matching(run, name)
     except Error:
         path = Path(parse(name).name)
         return Path(name).is_file() or path.is_file() or ("@" not in name and path.suffix[1:].isalpha())

@@ -8,21 +8,22 @@ import pandas as pd
 
 from hsbench import text
 from hsbench.analysis import slices
-from hsbench.context import Context
 from hsbench.data.posts import Posts
-from hsbench.engine import grid, preparing, protocols
-from hsbench.engine.fingerprints import Fingerprints
-from hsbench.engine.fitting import Fitter
-from hsbench.engine.tuning import tuning_prefixes
 from hsbench.errors import Error, summarise
 from hsbench.monitor import Monitor
-from hsbench.records import Cell
-from hsbench.registry import Choice, Registry
-from hsbench.specs import Spec
-from hsbench.splits import Fold
+from hsbench.plugin.contexts import Context
+from hsbench.plugin.fingerprints import Fingerprints
+from hsbench.plugin.registry import Choice, Registry
+from hsbench.protocols import schemes
+from hsbench.protocols.splits import Fold
+from hsbench.readers.terms import Terms
+from hsbench.results.predictions import Cell
+from hsbench.results.runs import Run
+from hsbench.specs.syntax import Spec
 from hsbench.storage.cache import Cache
-from hsbench.storage.runs import Run
-from hsbench.terms import Terms
+from hsbench.systems import grid, preparing
+from hsbench.systems.fitting import Fitter
+from hsbench.systems.tuning import tuning_prefixes
 
 
 def explain(
@@ -100,7 +101,7 @@ def _weights(
     system, seed = _system(run, cell, registry), run.record["options"]["seed"]
     posts = posts.providing([column for choice in system.features for column in grid.needs(choice, registry)])
     rows = np.arange(len(posts.table))
-    protocol = protocols.Protocol(posts, posts, "all", "none", rows, None, [Fold(rows, rows[:1])])
+    protocol = schemes.Protocol(posts, posts, "all", "none", rows, None, [Fold(rows, rows[:1])])
     ctx = Context(seed, posts.card.language, posts.card.numbered, monitor, Cache(monitor=monitor))
     preparation = preparing.prepare(protocol, [system], registry, Fingerprints(registry), ctx, "macro-f1", 1)
     fitter = Fitter(preparation.workload, registry, protocol.fits()[0])

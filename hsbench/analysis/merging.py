@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hsbench.analysis.cells import same_features
-from hsbench.engine import grid
-from hsbench.engine.recording import components_of
-from hsbench.engine.scoring import scored
 from hsbench.errors import Error, unknown
-from hsbench.options import Options
-from hsbench.parameters import spell
-from hsbench.records import Cell
-from hsbench.registry import Registry
-from hsbench.storage import runs
+from hsbench.execution.recording import components_of
+from hsbench.execution.scoring import scored
+from hsbench.plugin.registry import Registry
+from hsbench.results import runs
+from hsbench.results.lookup import same_features
+from hsbench.results.predictions import Cell
+from hsbench.results.runs import Run
+from hsbench.specs.options import Options
+from hsbench.specs.parameters import spell
 from hsbench.storage.paths import without_folders
-from hsbench.storage.runs import Run
+from hsbench.systems import grid
 
 _RESCORING = ("metric", "baseline", "resamples")
 _SHAPE_FOLDS = ("split", "folds", "test_size", "group_by", "max_per_author", "train_sizes", "repeats", "seed")

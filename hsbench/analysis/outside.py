@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hsbench import spreadsheet
-from hsbench.data import columns, labels, values
-from hsbench.data.recognising import recognise
-from hsbench.data.sources import Source
 from hsbench.errors import Error
-from hsbench.records import Predictions
-from hsbench.storage.runs import TEST, TRAIN, Run
+from hsbench.readers import columns, labels, values
+from hsbench.readers.recognising import recognise
+from hsbench.readers.sources import Source
+from hsbench.results.predictions import Predictions
+from hsbench.results.runs import TEST, TRAIN, Run
+from hsbench.storage import spreadsheet
 
 _PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class)?")
 

@@ -9,14 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from hsbench.data import files, loading, tweets
-from hsbench.data.columns import KNOWN
+from hsbench.data import loading
 from hsbench.data.posts import Posts
-from hsbench.data.sources import Source
 from hsbench.errors import Error
 from hsbench.monitor import Monitor
-from hsbench.registry import Registry
-from hsbench.storage.runs import Run
+from hsbench.plugin.registry import Registry
+from hsbench.readers import files, tweets
+from hsbench.readers.columns import KNOWN
+from hsbench.readers.sources import Source
+from hsbench.results.runs import Run
 
 _HINT = "Give the data that the run was made on with -d, and the same options."
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hsbench.data.posts import Posts
-from hsbench.splits import Fold
+from hsbench.protocols.splits import Fold
 from hsbench.stats import metrics
 from hsbench.tokens import Tokens
 

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from hsbench import demographics
-from hsbench.data.columns import plain
 from hsbench.data.posts import Posts
 from hsbench.demographics import OTHERS, UNKNOWN
 from hsbench.errors import Error, unknown
-from hsbench.records import Cell, Predictions
+from hsbench.readers.columns import plain
+from hsbench.results.predictions import Cell, Predictions
+from hsbench.results.runs import Run
 from hsbench.stats import metrics, spread
 from hsbench.stats.significance import ALPHA, Interval, among, interval, proportion
-from hsbench.storage.runs import Run
 
 # The fewest posts and effective authors: of a group, and of the class that a rate is about.
 TINY_SCORE = (30, 10)

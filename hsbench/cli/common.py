@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from hsbench.options import Format, Metric
+from hsbench.specs.options import Format, Metric
 from hsbench.text import Cleaning
 
 
 def completing(kind: str) -> Callable[[str], list[str]]:
     def complete(incomplete: str) -> list[str]:
-        from hsbench.registry import Registry
+        from hsbench.plugin.registry import Registry
 
         before, plus, start = incomplete.rpartition("+")
         return [before + plus + name for name in Registry().names(kind) if name.startswith(start)]

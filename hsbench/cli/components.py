@@ -16,7 +16,7 @@ def list_(
     plugins: common.PluginOption = None,
 ) -> None:
     """Show datasets, features, models and plugins: their parameters, origin, and whether each is ready."""
-    from hsbench.registry import Registry
+    from hsbench.plugin.registry import Registry
     from hsbench.reports.views import listing
 
     with working(format):

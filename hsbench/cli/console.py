@@ -9,10 +9,10 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from hsbench.exits import no_exit
 from hsbench.monitor import Monitor
-from hsbench.options import Format
+from hsbench.plugin.exits import no_exit
 from hsbench.reports.document import Report, printable
+from hsbench.specs.options import Format
 
 if TYPE_CHECKING:
     from rich.console import Console

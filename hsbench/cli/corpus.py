@@ -10,8 +10,8 @@ from typer import Option
 from hsbench.cli import common
 from hsbench.cli.console import show, working
 from hsbench.errors import Error
-from hsbench.options import Format
 from hsbench.reports.document import Entry, Report, Table, number
+from hsbench.specs.options import Format
 
 PostsArgument = Annotated[str, typer.Argument(help="A file of posts, as for -d.")]
 OutOption = Annotated[Path, Option(metavar="FILE", help="A .jsonl, .csv or .tsv file to write; add .gz to compress.")]
@@ -53,8 +53,8 @@ def select(
         )
     with working(format) as monitor:
         from hsbench.corpus.selecting import select
-        from hsbench.data.sources import Source
-        from hsbench.terms import Phrases, Terms
+        from hsbench.readers.sources import Source
+        from hsbench.readers.terms import Phrases, Terms
 
         listed = Terms(*(Phrases.read(path, language) for path in (terms, modifiers, groups)))
         fates = select(Source.of(dump), listed, out, rest, language, seed, force, monitor)
@@ -75,7 +75,7 @@ def enrich(
     """Guess the gender, country and, with --sap, age that posts lack. Given values are kept."""
     with working(format) as monitor:
         from hsbench.corpus.enriching import enrich
-        from hsbench.data.sources import Source
+        from hsbench.readers.sources import Source
 
         origins = enrich(Source.of(posts), out, language, sap, min_words, force, monitor)
     caption = "Where each value came from. Inferred values are noisy guesses, not facts about a person."
@@ -94,7 +94,7 @@ def sample(
     """Draw stratified samples as a sheet for raters, with a key beside it that they should not see."""
     with working(format) as monitor:
         from hsbench.corpus import sampling
-        from hsbench.data.sources import Source
+        from hsbench.readers.sources import Source
 
         drawn = sampling.sample(Source.of(posts), out, size, raters, seed, force, monitor)
     pools = {
@@ -116,7 +116,7 @@ def vote(
     """Read raters' votes, measure their agreement, and write a file for racism-gold:path=FILE."""
     with working(format):
         from hsbench.corpus.voting import vote
-        from hsbench.data.sources import Source
+        from hsbench.readers.sources import Source
 
         found = vote(list(map(Source.of, sheets)), key, out, force)
     caption = f"Fleiss' kappa is {number(found.kappa).value}, over the {found.posts:,} posts with {found.raters} votes."

@@ -9,7 +9,7 @@ from hsbench.cli import common
 from hsbench.cli.common import completing, given
 from hsbench.cli.console import show, tell, working
 from hsbench.errors import Error
-from hsbench.options import Options
+from hsbench.specs.options import Options
 
 
 def fetch(
@@ -17,9 +17,9 @@ def fetch(
     plugins: common.PluginOption = None,
 ) -> None:
     """Download datasets from their authors, and show their licences."""
-    from hsbench.data import downloads
-    from hsbench.registry import Registry
-    from hsbench.specs import parse
+    from hsbench.plugin import downloads
+    from hsbench.plugin.registry import Registry
+    from hsbench.specs.syntax import parse
 
     registry = Registry.with_files(plugins or ())
     for card in [registry.find("dataset", parse(name).name).component for name in names]:
@@ -47,7 +47,7 @@ def describe(
     with working(format) as monitor:
         from hsbench.analysis.describe import describe
         from hsbench.data import loading
-        from hsbench.registry import Registry
+        from hsbench.plugin.registry import Registry
         from hsbench.reports.views.describe import view
 
         found = describe(loading.load(loading.request(dataset, Registry.with_files(plugins or ())), monitor))
@@ -70,7 +70,7 @@ def audit(
     with working(format) as monitor:
         from hsbench.analysis.audit import audit
         from hsbench.data import loading
-        from hsbench.registry import Registry
+        from hsbench.plugin.registry import Registry
         from hsbench.reports.views.audit import view
 
         registry = Registry.with_files(plugins or ())

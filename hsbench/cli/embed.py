@@ -38,7 +38,7 @@ def train(
         from joblib import cpu_count
 
         from hsbench import embeddings
-        from hsbench.data.sources import Source
+        from hsbench.readers.sources import Source
         from hsbench.storage.atomic import creating
 
         columns = tuple(sorted(set(by.split("/")) - {"none", ""}))

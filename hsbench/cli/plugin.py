@@ -15,7 +15,7 @@ def new(
     kind: Annotated[Literal["feature", "model", "dataset"], typer.Option(help="What the plugin adds.")] = "feature",
 ) -> None:
     """Write the folder hsbench-NAME: an installable package with a working component, a test and a README."""
-    from hsbench.scaffold import scaffold
+    from hsbench.plugin.scaffold import scaffold
 
     folder = scaffold(name, kind, Path())
     typer.echo(printable(f"Wrote {folder}. Next:"))

@@ -11,7 +11,7 @@ from hsbench.cli import common
 from hsbench.cli.common import completing, given
 from hsbench.cli.console import show, tell, working
 from hsbench.errors import Error
-from hsbench.options import Format, GroupBy, Options, Split, read_experiment
+from hsbench.specs.options import Format, GroupBy, Options, Split, read_experiment
 
 BaselineOption = Annotated[
     str | None,
@@ -87,9 +87,9 @@ def run(
     typed = given(**{name: value for name, value in locals().items() if name != "experiment"})
     options = (read_experiment(experiment) if experiment else Options()).updated(typed)
     with working(options.format) as monitor:
-        from hsbench.engine.runner import execute
+        from hsbench.execution.runner import execute
         from hsbench.reports.views import board
-        from hsbench.storage import runs
+        from hsbench.results import runs
 
         folder = runs.destination(options.out)
         result = execute(options, monitor)
@@ -123,13 +123,13 @@ def report(
     if cell and not by:
         raise Error("--cell picks the cells that --by slices.", "Add --by COLUMN.")
     with working(format) as monitor:
-        from hsbench.analysis import cells, merging, outside, slices
+        from hsbench.analysis import merging, outside, slices
         from hsbench.analysis.reloading import Reloader
-        from hsbench.corpus.streams import writer
-        from hsbench.records import Cell
+        from hsbench.readers.streams import writer
         from hsbench.reports.views import board
         from hsbench.reports.views import slices as slices_view
-        from hsbench.storage import runs
+        from hsbench.results import lookup, runs
+        from hsbench.results.predictions import Cell
 
         saved = merging.reopen(run, given(metric=metric, baseline=baseline, resamples=resamples), plugins or ())
         data = Reloader(saved, datasets or (), plugins or (), monitor)
@@ -145,8 +145,8 @@ def report(
                 return
         found = board.view(saved.document)
         if by:
-            best = cells.best_cells(saved)
-            named = (result for name in cell or [""] for result in cells.matching(saved, name))
+            best = lookup.best_cells(saved)
+            named = (result for name in cell or [""] for result in lookup.matching(saved, name))
             chosen = list(dict.fromkeys(map(Cell.of, named)))
             shown = chosen if cell else best
             wanted = chosen if format in ("json", "csv") else shown
@@ -173,7 +173,7 @@ def compare(
         from hsbench.analysis.duel import duel
         from hsbench.analysis.reloading import Reloader
         from hsbench.reports.views.duel import view
-        from hsbench.storage import runs
+        from hsbench.results import runs
 
         saved = runs.load(run)
         settings = {key: saved.record["options"][key] for key in ("metric", "resamples", "seed")}
@@ -200,16 +200,16 @@ def explain(
 ) -> None:
     """Refit a cell, and show its worst errors, heaviest features and commonest terms. This prints posts."""
     with working(format) as monitor:
-        from hsbench.analysis import cells, explain
+        from hsbench.analysis import explain
         from hsbench.analysis.reloading import Reloader
+        from hsbench.readers.terms import Phrases, Terms
         from hsbench.reports.views.explain import view
-        from hsbench.storage import runs
-        from hsbench.terms import Phrases, Terms
+        from hsbench.results import lookup, runs
 
         saved = runs.load(run)
         data = Reloader(saved, datasets or (), plugins or (), monitor)
         found = []
-        for each in [cells.only(cells.matching(saved, cell), cell)] if cell else cells.best_cells(saved):
+        for each in [lookup.only(lookup.matching(saved, cell), cell)] if cell else lookup.best_cells(saved):
             trained, tested = data.posts(each.trained_on), data.posts(each.dataset)
             listed = Terms(Phrases.read(terms, tested.card.language)) if terms else None
             found.append(explain.explain(saved, each, trained, tested, listed, top, data.registry, monitor))

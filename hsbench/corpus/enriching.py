@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hsbench.corpus.streams import Piece, pieces, writer
-from hsbench.data import columns
-from hsbench.data.authors import names_in
-from hsbench.data.sources import Source
-from hsbench.data.values import UNKNOWN
-from hsbench.inference import gender
-from hsbench.inference.lexica import Evidence, Lexica
-from hsbench.inference.places import Gazetteer
+from hsbench.authors import gender
+from hsbench.authors.lexica import Evidence, Lexica
+from hsbench.authors.places import Gazetteer
 from hsbench.monitor import Monitor
+from hsbench.readers import columns
+from hsbench.readers.authorship import names_in
+from hsbench.readers.sources import Source
+from hsbench.readers.streams import Piece, pieces, writer
+from hsbench.readers.values import UNKNOWN
 
 
 def enrich(

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from hsbench import demographics, text
-from hsbench.corpus.streams import Piece, pieces, writer
-from hsbench.data import values
-from hsbench.data.files import stem_of
-from hsbench.data.sources import Source
 from hsbench.errors import Error
 from hsbench.monitor import Monitor
+from hsbench.readers import values
+from hsbench.readers.files import stem_of
+from hsbench.readers.sources import Source
+from hsbench.readers.streams import Piece, pieces, writer
 
 _STRATA = ("gender", "age")
 _CELL = ["_pool", "_gender", "_age", "_location"]

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from hsbench import text
-from hsbench.corpus.streams import pieces, writer
-from hsbench.data.sources import Source
 from hsbench.monitor import Monitor
-from hsbench.terms import Terms
+from hsbench.readers.sources import Source
+from hsbench.readers.streams import pieces, writer
+from hsbench.readers.terms import Terms
 
 MATCHED, RANDOM = "matched", "random"
 

@@ -12,12 +12,12 @@ import pandas as pd
 
 from hsbench import votes
 from hsbench.corpus.sampling import key_of
-from hsbench.corpus.streams import writer
-from hsbench.data import columns
-from hsbench.data.files import stem_of
-from hsbench.data.recognising import recognise
-from hsbench.data.sources import Source
 from hsbench.errors import Error
+from hsbench.readers import columns
+from hsbench.readers.files import stem_of
+from hsbench.readers.recognising import recognise
+from hsbench.readers.sources import Source
+from hsbench.readers.streams import writer
 
 # Two people seldom agree on so many posts.
 _TELLING = 20

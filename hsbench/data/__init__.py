@@ -1,1 +1,1 @@
-"""Reading files of posts, and bringing them to the one table that the engine knows."""
+"""Posts and their target, from whatever names a dataset."""

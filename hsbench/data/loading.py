@@ -10,21 +10,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hsbench.components import Dataset
-from hsbench.context import Context
-from hsbench.data import columns, labels, tweets
-from hsbench.data.files import stem_of
 from hsbench.data.posts import Dropped, Posts, counted, tidy_rows
-from hsbench.data.recognising import recognise
 from hsbench.data.settling import settle
-from hsbench.data.sources import READING, Source, standardise
-from hsbench.data.values import YES
 from hsbench.errors import Error, summarise
 from hsbench.monitor import SILENT, Monitor
-from hsbench.options import unbased
-from hsbench.parameters import Parameter, bind, from_home, with_defaults
-from hsbench.registry import Entry, Registry
-from hsbench.specs import Spec, parse
+from hsbench.plugin.components import Dataset
+from hsbench.plugin.contexts import Context
+from hsbench.plugin.registry import Registered, Registry
+from hsbench.readers import columns, labels, tweets
+from hsbench.readers.files import stem_of
+from hsbench.readers.recognising import recognise
+from hsbench.readers.sources import READING, Source, standardise
+from hsbench.readers.values import YES
+from hsbench.specs.options import unbased
+from hsbench.specs.parameters import Parameter, bind, from_home, with_defaults
+from hsbench.specs.syntax import Spec, parse
 
 _COMMON = [Parameter("as", str, None), Parameter("positive", tuple[str, ...], ()), Parameter("threshold", float, None)]
 _COMMON += [Parameter("group", tuple[str, ...], ())]
@@ -38,13 +38,13 @@ class Request:
     """A dataset that has been named and checked, but not yet read."""
 
     name: str
-    origin: Entry | Path | pd.DataFrame
+    origin: Registered | Path | pd.DataFrame
     params: Mapping[str, Any]
 
     @property
     def source(self) -> dict[str, Any] | None:
         """The mapping that names this dataset again; none for a DataFrame."""
-        if isinstance(self.origin, Entry):
+        if isinstance(self.origin, Registered):
             return {"name": self.origin.component.name, **self.params}
         return {"file": self.origin, **self.params} if isinstance(self.origin, Path) else None
 
@@ -78,7 +78,7 @@ def request(given: Any, registry: Registry) -> Request:
 def load(asked: Request, monitor: Monitor = SILENT, settled: bool = True) -> Posts:
     """The posts. Unless `settled`, they are left as they were read, which is what a run of format 1 was made on."""
     params = asked.params
-    if isinstance(asked.origin, Entry):
+    if isinstance(asked.origin, Registered):
         card, shown = asked.origin.component, asked.origin.component.name
         # Seed 0 always: a dataset is the same whatever the run's seed.
         ctx = Context(0, card.language, card.numbered, monitor)
@@ -118,7 +118,7 @@ def load(asked: Request, monitor: Monitor = SILENT, settled: bool = True) -> Pos
     return settle(posts, read, found, params, shown) if settled else posts
 
 
-def _from_loader(entry: Entry, params: Mapping[str, Any], ctx: Context) -> pd.DataFrame:
+def _from_loader(entry: Registered, params: Mapping[str, Any], ctx: Context) -> pd.DataFrame:
     name = entry.component.name
     if entry.lacks:
         raise Error(f"{name} {entry.lacks}.")

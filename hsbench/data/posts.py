@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from hsbench import limits, text
-from hsbench.components import Dataset
 from hsbench.copies import Copies, find_copies
-from hsbench.data import authors, values
-from hsbench.data.cells import column_as_text
-from hsbench.data.columns import ABSENT, KNOWN
 from hsbench.errors import Error
+from hsbench.plugin.components import Dataset
+from hsbench.readers import authorship, values
+from hsbench.readers.cells import column_as_text
+from hsbench.readers.columns import ABSENT, KNOWN
 
 Dropped = Mapping[str, Mapping[str, int]]  # reason -> class -> rows
 REMOVED = "removed or deleted"
@@ -63,7 +63,7 @@ class Posts:
     @cached_property
     def authors(self) -> np.ndarray:
         """A code for each author; -1 for none."""
-        return authors.joined([self.table["author"]] if self.has("author") else [], len(self.table))
+        return authorship.joined([self.table["author"]] if self.has("author") else [], len(self.table))
 
     @cached_property
     def groups(self) -> np.ndarray:
@@ -77,7 +77,7 @@ class Posts:
         of a dataset one unit.
         """
         columns = [f"{name}=" + column for name, column in self.ties.items()]
-        tied = authors.joined(columns + ([self.table["author"]] if by_author else []), len(self.table))
+        tied = authorship.joined(columns + ([self.table["author"]] if by_author else []), len(self.table))
         texts = pd.Series(self.copies.groups)
         several = (tied >= 0) & (texts.groupby(tied).transform("nunique") > 1)
         own = pd.Series(tied).where(several)
@@ -113,7 +113,7 @@ class Posts:
             raise self.faults[column]
         if "gender" not in columns or self.has("gender") or not (self.has("name") or self.has("handle")):
             return self
-        from hsbench.inference.gender import from_profiles
+        from hsbench.authors.gender import from_profiles
 
         gender = from_profiles(self.table, self.card.language)
         if gender.isna().all():

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hsbench.data import authors, values
-from hsbench.data.cells import column_as_text
-from hsbench.data.columns import ABSENT, listing, locate
 from hsbench.data.posts import REMOVED, Posts
 from hsbench.errors import Error
+from hsbench.readers import authorship, values
+from hsbench.readers.cells import column_as_text
+from hsbench.readers.columns import ABSENT, listing, locate
 
 _GONE = (
     r"\\?[\[<(] ?(?:(?:comment|post|message|tweet) )?"
@@ -34,16 +34,16 @@ def settle(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], params: M
         raise Error(f"Every post of {shown} was removed or deleted.")
     read = read.iloc[posts.places]
     free = [name for name in read if name not in (found["text"], found["label"])]
-    guessed = [] if "author" in params else authors.columns_of(read, free)
-    names = authors.table_of(read, list(dict.fromkeys(filter(None, [found.get("author"), *guessed]))), shown)
+    guessed = [] if "author" in params else authorship.columns_of(read, free)
+    names = authorship.table_of(read, list(dict.fromkeys(filter(None, [found.get("author"), *guessed]))), shown)
     names = names.reset_index(drop=True).dropna(axis="columns", how="all")
     table = (
-        pd.DataFrame({**posts.table, "author": authors.one_name_each(names)})
+        pd.DataFrame({**posts.table, "author": authorship.one_name_each(names)})
         if names.shape[1]
         else posts.table.drop(columns="author", errors="ignore")
     )
     grouped = [locate(name, list(read), shown) for name in params.get("group", ())]
-    ties = pd.DataFrame({name: authors.names_in(read[name]).array for name in grouped}, table.index)
+    ties = pd.DataFrame({name: authorship.names_in(read[name]).array for name in grouped}, table.index)
     posts = replace(posts, table=table, names=names, ties=ties, own_ids=_are_opaque(posts, read, found, names))
 
     def called(name: str) -> str:
@@ -56,7 +56,7 @@ def settle(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], params: M
     if posts.is_users_own:
         used = [name for column, name in found.items() if column not in ("id", "name")] + [*names, *grouped]
         others = [name for name in free if name not in used][:_LOOKED_AT]
-        if repeating := authors.unused(read, others, posts.authors):
+        if repeating := authorship.unused(read, others, posts.authors):
             notes.append(
                 f"Not used, though it repeats as authors do: {listing(list(map(called, repeating)), 5)}. "
                 "author= or group= keeps such posts on one side of a split."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hsbench import bigrams
-from hsbench.embeddings.corpus import Batch
+from hsbench.embeddings.batches import Batch
 from hsbench.embeddings.model import Embedding
 from hsbench.embeddings.skipgram import Pairs, find_pair
 from hsbench.kernels import kernel

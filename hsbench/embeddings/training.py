@@ -8,7 +8,7 @@ from queue import SimpleQueue
 import numpy as np
 
 from hsbench.embeddings import skipgram
-from hsbench.embeddings.corpus import Batch, Corpus, Spool
+from hsbench.embeddings.batches import Batch, Corpus, Spool
 from hsbench.embeddings.model import Embedding
 from hsbench.embeddings.settings import END_RATE, START_RATE, SUBSAMPLE, Settings
 from hsbench.errors import Error

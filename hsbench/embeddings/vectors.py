@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from hsbench import text
-from hsbench.data.columns import listing
-from hsbench.data.files import require
 from hsbench.embeddings.model import Embedding
 from hsbench.embeddings.settings import Settings
 from hsbench.errors import Error, Skip
+from hsbench.readers.columns import listing
+from hsbench.readers.files import require
 from hsbench.storage.atomic import scratch
 
 _FASTTEXT = struct.pack("<i", 793712314)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from hsbench.embeddings.corpus import Batch, Corpus, Spool
+from hsbench.embeddings.batches import Batch, Corpus, Spool
 from hsbench.embeddings.model import Embedding
 from hsbench.embeddings.settings import END_RATE, START_RATE, SUBSAMPLE, Settings
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from hsbench.data.posts import Posts
-from hsbench.engine import protocols
-from hsbench.engine.runner import evaluate
 from hsbench.errors import Error
+from hsbench.execution.runner import evaluate
 from hsbench.monitor import Monitor
-from hsbench.options import Options
-from hsbench.records import Cell, Predictions
-from hsbench.registry import Registry
+from hsbench.plugin.registry import Registry
+from hsbench.protocols import schemes
+from hsbench.results.predictions import Cell, Predictions
+from hsbench.specs.options import Options
 from hsbench.stats import metrics
 from hsbench.stats.metrics import OfCounts
 from hsbench.stats.significance import difference
@@ -74,13 +74,13 @@ class Bench:
         options = replace(
             self.options, features=tuple(features), models=(model,), resamples=100, group_by="none", **split
         )
-        chosen = [protocols.within(posts, options)]
+        chosen = [schemes.within(posts, options)]
         if posts.has("author"):
             grouped = replace(
                 options, group_by="auto", split="holdout" if options.split == "official" else options.split
             )
             try:
-                chosen.append(protocols.within(replace(posts, name=f"{posts.name} by author"), grouped))
+                chosen.append(schemes.within(replace(posts, name=f"{posts.name} by author"), grouped))
             except Error as error:
                 self.monitor.notice(f"Authors cannot be kept apart. {error.cause}")
         run = evaluate(chosen, options, self.registry, self.monitor)

@@ -7,10 +7,10 @@ from typing import Any
 from hsbench.data import loading
 from hsbench.errors import Error, unknown
 from hsbench.monitor import Monitor
-from hsbench.options import Options
 from hsbench.papers import hasanuzzaman, unsvag
 from hsbench.papers.recipe import Bench, Reproduction
-from hsbench.registry import Registry
+from hsbench.plugin.registry import Registry
+from hsbench.specs.options import Options
 
 _RECIPES: dict[str, Any] = {"unsvag2018": unsvag, "hasanuzzaman2017": hasanuzzaman}
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hsbench.engine import protocols
 from hsbench.papers.recipe import Bench, Measured, Reproduction
+from hsbench.protocols import schemes
 from hsbench.stats import metrics
 
 DATASETS = ("waseem-hovy", "fortuna", "ross")
@@ -100,7 +100,7 @@ def add(found: Reproduction, bench: Bench, corpus: object = None) -> None:
     column = _LANGUAGES.index(card.language) if card.language in _LANGUAGES else 0
     holdout: dict[str, Any] = {"split": "holdout", "test_size": _TEST_SHARE[column] if bench.original else 0.3}
 
-    training = protocols.within(bench.posts, replace(bench.options, group_by="none", **holdout)).folds[0].train
+    training = schemes.within(bench.posts, replace(bench.options, group_by="none", **holdout)).folds[0].train
     part = bench.posts.rows(np.isin(np.arange(len(bench.posts.table)), training), "test part")
     grid = bench.measure([_ngrams(unit, upper) for unit in _GRID for upper in range(1, 7)], _MODEL, part, folds=10)
     for unit, figures in _GRID.items():

@@ -6,11 +6,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from hsbench import spreadsheet
 from hsbench.errors import Error
-from hsbench.options import Format
 from hsbench.reports import latex, markdown, terminal
 from hsbench.reports.document import Report, printable
+from hsbench.specs.options import Format
+from hsbench.storage import spreadsheet
 from hsbench.storage.jsontext import as_json
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hsbench.kernels import kernel
-from hsbench.records import Predictions
+from hsbench.results.predictions import Predictions
 from hsbench.stats.metrics import ranks_within
 
 

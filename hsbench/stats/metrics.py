@@ -5,8 +5,8 @@ from typing import get_args
 
 import numpy as np
 
-from hsbench.options import Metric
-from hsbench.records import Predictions
+from hsbench.results.predictions import Predictions
+from hsbench.specs.options import Metric
 
 OfCounts = Callable[[np.ndarray], np.ndarray]
 METRICS: tuple[str, ...] = get_args(Metric)

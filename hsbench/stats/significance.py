@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
 from hsbench.errors import Error
-from hsbench.options import Options
-from hsbench.records import Predictions
+from hsbench.results.predictions import Predictions
+from hsbench.specs.options import Options
 from hsbench.stats import metrics, resampling, spread
 from hsbench.stats.metrics import OfCounts
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from hsbench.records import Predictions
+from hsbench.results.predictions import Predictions
 from hsbench.stats import metrics, threshold
 from hsbench.stats.metrics import OfCounts
 

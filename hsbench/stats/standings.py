@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from hsbench import limits
-from hsbench.records import Cell, Predictions
+from hsbench.results.predictions import Cell, Predictions
 from hsbench.stats import metrics
 from hsbench.stats.significance import (
     ALPHA,

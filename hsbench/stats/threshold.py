@@ -8,7 +8,7 @@ predictions cannot show it. The scores can: a logistic curve through them says h
 import numpy as np
 from scipy.special import expit
 
-from hsbench.records import Predictions
+from hsbench.results.predictions import Predictions
 from hsbench.stats import metrics
 from hsbench.stats.metrics import OfCounts
 

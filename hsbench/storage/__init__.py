@@ -1,1 +1,1 @@
-"""What hsbench keeps on disk: the cache and saved runs."""
+"""Folders, the cache, and writing files safely."""

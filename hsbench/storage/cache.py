@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hsbench.folders import cache_dir
 from hsbench.monitor import SILENT, Monitor
 from hsbench.storage.atomic import replacing
+from hsbench.storage.folders import cache_dir
 
 T = TypeVar("T")
 SHELVES = {"results": "predictions of one cell on one fold", "files": "embeddings and other files of plugins"}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hsbench.specs import KEY
+from hsbench.specs.syntax import KEY
 
 _NAME = r"""[^/\\\s'"]+(?:(?<![,:;]) [^/\\\s'"]+){0,4}?"""
 # The folders of a path that starts at the root, at home or above the working folder.

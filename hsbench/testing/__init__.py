@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hsbench.components import KINDS, Component
 from hsbench.errors import Error, Skip, summarise, unknown
 from hsbench.monitor import SILENT, Monitor
-from hsbench.registry import Entry, Registry
-from hsbench.specs import Spec, parse
+from hsbench.plugin.components import KINDS, Component
+from hsbench.plugin.registry import Registered, Registry
+from hsbench.specs.syntax import Spec, parse
 from hsbench.testing import datasets, estimators
 from hsbench.testing.sample import sample_posts
 
@@ -69,7 +69,7 @@ def run_checks(
     return results
 
 
-def _results(entry: Entry, spec: Spec, registry: Registry) -> Iterator[Result]:
+def _results(entry: Registered, spec: Spec, registry: Registry) -> Iterator[Result]:
     name = "builds"
     try:
         if entry.lacks:

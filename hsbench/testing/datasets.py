@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from hsbench import splits
 from hsbench.data import loading
 from hsbench.data.posts import hash_columns
 from hsbench.errors import Skip
-from hsbench.registry import Entry, Registry
-from hsbench.specs import Spec
+from hsbench.plugin.registry import Registered, Registry
+from hsbench.protocols import splits
+from hsbench.specs.syntax import Spec
 from hsbench.testing.estimators import expect
 
 
-def checks(entry: Entry, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
+def checks(entry: Registered, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
     asked = loading.request(spec, registry)
     # A check downloads nothing.
     if entry.lacks_download:

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hsbench.context import Context
-from hsbench.engine import fitting, grid, preparing
-from hsbench.registry import Entry, Registry
-from hsbench.specs import Spec
+from hsbench.plugin.contexts import Context
+from hsbench.plugin.registry import Registered, Registry
+from hsbench.specs.syntax import Spec
+from hsbench.systems import fitting, grid, preparing
 from hsbench.testing.sample import sample_posts
 
 _TRAIN = np.arange(100)
 _CLOSE = {"rtol": 1e-3, "atol": 1e-4, "equal_nan": True}
 
 
-def checks(entry: Entry, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
+def checks(entry: Registered, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
     subject = (_Feature if entry.kind == "feature" else _Model)(entry, spec, registry)
     return subject.checks()
 
@@ -41,7 +41,7 @@ def _alike(one: np.ndarray, other: np.ndarray) -> bool:
 class _Subject:
     """A component, and the rows to try it on. The first hundred rows of any input are for training."""
 
-    def __init__(self, entry: Entry, spec: Spec, registry: Registry) -> None:
+    def __init__(self, entry: Registered, spec: Spec, registry: Registry) -> None:
         self.registry, self.choice = registry, registry.choose(entry.kind, spec)
         self.component, self.ctx = entry.component, Context(0, "en")
         registry.build(self.choice, self.ctx)
@@ -102,7 +102,7 @@ class _Subject:
 
 
 class _Feature(_Subject):
-    def __init__(self, entry: Entry, spec: Spec, registry: Registry) -> None:
+    def __init__(self, entry: Registered, spec: Spec, registry: Registry) -> None:
         super().__init__(entry, spec, registry)
         self.posts = sample_posts(extra=grid.needs(self.choice, registry))
         self.columns = grid.given_columns(self.choice, registry, list(self.posts))
@@ -186,7 +186,7 @@ def _equal(one: Any, other: Any) -> bool:
 
 
 class _Model(_Subject):
-    def __init__(self, entry: Entry, spec: Spec, registry: Registry) -> None:
+    def __init__(self, entry: Registered, spec: Spec, registry: Registry) -> None:
         super().__init__(entry, spec, registry)
         rng = np.random.default_rng(0)
         self.labels = np.arange(120) % 2

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from hsbench.data.columns import COUNTS, FLAGS
+from hsbench.readers.columns import COUNTS, FLAGS
 
 _WORDS = (
     ("the", "Zorblins", "are", "so", "kind", "lovely", "day", "at", "market", "🙂", "@friend", "café", "12"),

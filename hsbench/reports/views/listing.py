@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hsbench.registry import Entry, Plugin, Registry
+from hsbench.plugin.registry import Plugin, Registered, Registry
 from hsbench.reports import document as doc
 from hsbench.reports.document import Block, Report, Table, Text
 
@@ -77,7 +77,7 @@ def _plugin(plugin: Plugin) -> dict[str, Any]:
     return {"name": plugin.name, "origin": plugin.origin, **state, "summary": ", ".join(plugin.provides)}
 
 
-def _component(entry: Entry, registry: Registry) -> dict[str, Any]:
+def _component(entry: Registered, registry: Registry) -> dict[str, Any]:
     component = entry.component
     status, problem = _status(entry, registry)
     item = {
@@ -95,7 +95,7 @@ def _component(entry: Entry, registry: Registry) -> dict[str, Any]:
     return item
 
 
-def _status(entry: Entry, registry: Registry) -> tuple[str, str]:
+def _status(entry: Registered, registry: Registry) -> tuple[str, str]:
     component = entry.component
     if sum(each.component.name == component.name for each in registry.entries(entry.kind)) > 1:
         return "conflict", "Another plugin claims this name."

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hsbench.analysis.slices import RATES, TINY_RATE, TINY_SCORE
-from hsbench.records import Cell
 from hsbench.reports import document as doc
 from hsbench.reports.document import Block, Entry, Report, Table, Text
+from hsbench.results.predictions import Cell
 
 
 def view(found: Sequence[Mapping[str, Any]], notes: Sequence[str], more: bool) -> Report:

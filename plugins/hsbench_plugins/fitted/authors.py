@@ -25,7 +25,7 @@ class Indicators(TransformerMixin, BaseEstimator):
 
     def fit(self, posts: pd.DataFrame, labels: np.ndarray | None = None) -> Self:
         values = self.only or demographics.commonest(demographics.tally(self._names(posts)), self.top)
-        self.column_, self.values_ = posts.columns[0], pd.Index(dict.fromkeys(values), dtype="str")
+        self.column_, self.values_ = posts.columns[0], pd.Index(dict.fromkeys(values), dtype=object)
         return self
 
     def transform(self, posts: pd.DataFrame) -> sparse.csr_matrix:

@@ -12,8 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 import hsbench
 from hsbench import bigrams, embeddings, text
 from hsbench.copies import find_copies
-from hsbench.embeddings import Batch, Donors, Embedding, Settings
-from hsbench.embeddings.pooling import STATISTICS
+from hsbench.embeddings import STATISTICS, Batch, Donors, Embedding, Settings
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""The runner: every protocol is a list of training and test rows, and every cell is fitted on each."""

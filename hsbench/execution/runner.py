@@ -1,0 +1,93 @@
+"""A whole run: load, split, fit and score."""
+
+from collections.abc import Sequence
+
+from hsbench import limits
+from hsbench.data import loading
+from hsbench.errors import Error
+from hsbench.execution import planning, recording, scheduling
+from hsbench.execution.scoring import scored
+from hsbench.monitor import SILENT, Monitor
+from hsbench.plugin.fingerprints import Fingerprints
+from hsbench.plugin.registry import Registry
+from hsbench.protocols.schemes import Protocol, protocols
+from hsbench.results.runs import Run
+from hsbench.specs.options import Options
+from hsbench.systems import grid as grids
+
+
+def execute(options: Options, monitor: Monitor = SILENT) -> Run:
+    """Run what the options name. Every name and parameter is checked before any data is read."""
+    registry = Registry.with_files(options.plugins)
+    grid = grids.resolve(options, registry)
+    for plugin in (plugin for plugin in registry.plugins if plugin.file and plugin.problem):
+        monitor.notice(f"The plugin {plugin.origin} did not load: {plugin.problem}")
+    if options.test_size != Options.test_size and options.split != "holdout":
+        monitor.notice("--test-size has no effect without --split holdout.")
+    sources, targets = _requests(options, registry)
+    if targets and options.split != "cv" and not sources.keys() & targets.keys():
+        monitor.notice(
+            "--split has no effect here: --test-on trains on all of one dataset and tests on all of another."
+        )
+    _check_size(len(sources) * max(len(targets), 1) * len(grid.feature_sets) * len(grid.models), options)
+    wanted = wanted_columns(grid, registry)
+    loaded = {
+        name: loading.load(asked, monitor).capped(options.max_per_author, options.seed).providing(wanted)
+        for name, asked in (sources | targets).items()
+    }
+    chosen = [[loaded[name] for name in names] for names in (sources, targets)]
+    run = evaluate(list(protocols(chosen[0], chosen[1], options)), options, registry, monitor)
+    if not run.predictions:
+        reasons = dict.fromkeys(f"{result['features']}: {result['reason']}" for result in run.record["results"])
+        hint = "`hsbench list features` shows what each needs."
+        raise Error(f"No cell could run. {'; '.join(list(reasons)[:5]).removesuffix('.')}.", hint)
+    return run
+
+
+def evaluate(chosen: Sequence[Protocol], options: Options, registry: Registry, monitor: Monitor = SILENT) -> Run:
+    """Run the options' feature sets and models on protocols that are already made."""
+    grid = grids.resolve(options, registry)
+    known = Fingerprints(registry, monitor if options.cache else SILENT)
+    planned = {protocol: list(planning.plans(protocol, grid, registry, options, known)) for protocol in chosen}
+    done = scheduling.outcomes(planned, registry, known, options, monitor)
+    problems = [plan.problem for plans in planned.values() for plan in plans if plan.problem]
+    # In full, for the plugin's author. The saved reason leaves out what the message quotes from the data.
+    for place, reason in {each.place: each.reason for each in (*problems, *done.values()) if each.place}.items():
+        monitor.notice(f"A cell failed at {place}: {reason}")
+    monitor.progress("Testing differences", 0, None)
+    run = scored(recording.record(planned, done, grid, options, registry), options.jobs)
+    monitor.progress("Testing differences", 1, 1)
+    return run
+
+
+def wanted_columns(grid: grids.Grid, registry: Registry) -> set[str]:
+    columns: set[str] = set()
+    for choice in (choice for named in grid.feature_sets for choice in named.choices):
+        try:
+            columns.update(grids.needs(choice, registry), registry.component(choice).wants)
+        except Error:
+            raise
+        except Exception:
+            continue  # It raises again when its cells are planned, and fails only those.
+    return columns
+
+
+def _requests(options: Options, registry: Registry) -> tuple[dict[str, loading.Request], dict[str, loading.Request]]:
+    sources: dict[str, loading.Request] = {}
+    targets: dict[str, loading.Request] = {}
+    for named, specs in ((sources, options.datasets), (targets, options.test_on)):
+        for asked in (loading.request(spec, registry) for spec in specs):
+            # The same dataset on both sides is the diagonal of a transfer matrix.
+            rival = sources.get(asked.name)
+            if asked.name in named or (rival and not asked.is_same(rival)):
+                raise Error(f"Two datasets are named {asked.name}.", "Rename one with as=, as in DATASET:as=other.")
+            named[asked.name] = asked
+    return sources, targets
+
+
+def _check_size(cells: int, options: Options) -> None:
+    cells *= len(set(options.train_sizes))
+    fits = cells * (options.repeats or 1) * (options.folds if options.split == "cv" else 1)
+    for count, limit, what in ((cells, limits.CELLS, "cells"), (fits, limits.FITS, "fits")):
+        if count > limit:
+            raise Error(f"This run has {count:,} {what}, and the limit is {limit:,}.", "Split it into several runs.")

@@ -1,0 +1,1 @@
+"""Components, the plugins that provide them, and what hsbench gives to and sees of their code."""

@@ -1,0 +1,218 @@
+"""Finding plugins, and turning a spec into a component with checked parameters."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.metadata import Distribution, entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pluggy
+
+from hsbench.errors import Error, summarise, unknown
+from hsbench.plugin import components
+from hsbench.plugin.components import KINDS, Component, factory
+from hsbench.plugin.onefile import PluginFile
+from hsbench.plugin.watching import Reads, watching
+from hsbench.specs.parameters import Parameter, bind, parameters_of, spell, with_defaults
+from hsbench.specs.syntax import Spec
+from hsbench.storage.folders import data_dir
+from hsbench.version import IMPORTED
+
+_HOOKS = {f"hsbench_{kind}s": kind for kind in KINDS}
+
+
+@dataclass
+class Plugin:
+    """`reads` are those of an outside plugin. `imported` is the earliest time at which its code may have been read."""
+
+    name: str
+    origin: str
+    module: str = ""
+    distribution: Distribution | None = None
+    file: PluginFile | None = None
+    reads: Reads | None = None
+    imported: float = IMPORTED
+    problem: str = ""
+    provides: list[str] = field(default_factory=list)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.reads is None
+
+
+@dataclass(frozen=True)
+class Registered:
+    """A component, and the plugin it came from."""
+
+    kind: str
+    component: Any
+    plugin: Plugin
+    parameters: list[Parameter]
+
+    @property
+    def summary(self) -> str:
+        function = factory(self.component)
+        return (getattr(function, "func", function).__doc__ or "").strip().partition("\n")[0]
+
+    @property
+    def lacks(self) -> str:
+        """Why the component cannot run on this machine, if it cannot."""
+        absent = [module for module in self.component.requires if find_spec(module.partition(".")[0]) is None]
+        return f"needs {', '.join(absent)}, which is not installed" if absent else ""
+
+    @property
+    def lacks_download(self) -> bool:
+        return not all((data_dir() / remote.path).exists() for remote in self.component.files)
+
+    @property
+    def lacks_own_data(self) -> bool:
+        """Whether a dataset needs a file of the user's that is not in its folder."""
+        card = self.component
+        return bool(card.bring) and not (card.brought and any((data_dir() / card.name).glob(card.brought)))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A feature or model with every parameter settled."""
+
+    kind: str
+    name: str
+    params: Mapping[str, Any]
+    given: frozenset[str] = frozenset()
+
+    @property
+    def key(self) -> str:
+        """The same for every spelling of one choice."""
+        return f"{self.name}:" + ",".join(f"{name}={spell(value)}" for name, value in sorted(self.params.items()))
+
+    def having(self, changes: Mapping[str, Any]) -> "Choice":
+        return replace(self, params={**self.params, **changes})
+
+
+class Registry:
+    """Every installed plugin and the given files. A broken plugin is recorded, and the rest still load."""
+
+    def __init__(self, files: Sequence[PluginFile] = ()) -> None:
+        self.files = tuple(dict.fromkeys(files))
+        self.plugins: list[Plugin] = []
+        self._entries: dict[tuple[str, str], list[Registered]] = defaultdict(list)
+        for point in sorted(entry_points(group="hsbench"), key=lambda point: point.name):
+            origin = f"{point.dist.name} {point.dist.version}" if point.dist else point.module
+            plugin = Plugin(point.name, origin, point.module, point.dist)
+            if not origin.startswith("hsbench "):
+                plugin.reads, plugin.imported = _first_met(point.module.partition(".")[0])
+            self._add(plugin, point.load)
+        for file in self.files:
+            self._add(Plugin(Path(file.path).stem, Path(file.path).name, file=file, reads=file.reads), file.load)
+
+    @classmethod
+    def with_files(cls, paths: Iterable[Path]) -> "Registry":
+        return cls([PluginFile.read(path) for path in paths])
+
+    def _add(self, plugin: Plugin, load: Callable[[], object]) -> None:
+        self.plugins.append(plugin)
+        try:
+            with watching(plugin.reads):
+                provided = _provided(load())
+            entries = [Registered(kind, each, plugin, parameters_of(factory(each))) for kind, each in provided]
+        except (Exception, SystemExit) as error:
+            plugin.problem = summarise(error)
+            return
+        for entry in entries:
+            self._entries[entry.kind, entry.component.name].append(entry)
+            plugin.provides.append(entry.component.name)
+
+    def adopt(self, component: Component) -> Registered:
+        """Add a component that no plugin provides, in place of any of its name. Workers will not know it."""
+        kind = next(kind for kind, each in KINDS.items() if isinstance(component, each))
+        entry = Registered(
+            kind,
+            component,
+            Plugin(component.name, "this process", reads=Reads(unseen="no plugin provides it")),
+            parameters_of(factory(component)),
+        )
+        self._entries[kind, component.name] = [entry]
+        return entry
+
+    def entries(self, kind: str) -> list[Registered]:
+        return [entry for (each, _), rivals in self._entries.items() if each == kind for entry in rivals]
+
+    def names(self, kind: str) -> list[str]:
+        return [name for each, name in self._entries if each == kind]
+
+    def find(self, kind: str, name: str) -> Registered:
+        rivals = self._entries.get((kind, name))
+        if not rivals:
+            error = unknown(kind, name, self.names(kind))
+            if name.partition(":")[0] in self.names(kind):
+                error = Error(f"'{name}' is not a {kind}.", "Parameters are written name:key=value,key=value.")
+            broken = [f" Plugin {each.origin} did not load: {each.problem}" for each in self.plugins if each.problem]
+            raise Error(error.cause, error.hint + "".join(broken))
+        if len(rivals) > 1:
+            origins = " and ".join(f"{entry.plugin.name} ({entry.plugin.origin})" for entry in rivals)
+            raise Error(f"The {kind} '{name}' is claimed by {origins}.", "Uninstall one, or rename its component.")
+        return rivals[0]
+
+    def choose(self, kind: str, spec: Spec, base: Path = Path()) -> Choice:
+        parameters = self.find(kind, spec.name).parameters
+        given = bind(spec.name, parameters, spec.options, base)
+        return Choice(kind, spec.name, with_defaults(spec.name, parameters, given), frozenset(given))
+
+    def component(self, choice: Choice) -> Any:
+        return self.find(choice.kind, choice.name).component
+
+    def build(self, choice: Choice, ctx: object) -> Any:
+        with self.watching(choice):
+            return self.component(choice).build(ctx, **choice.params)
+
+    def reads(self, *choices: Choice) -> list[Reads]:
+        """What the plugins behind some choices have read, but for those that declare it."""
+        entries = [self.find(choice.kind, choice.name) for choice in choices]
+        return [each.plugin.reads for each in entries if each.plugin.reads and each.component.depends is None]
+
+    def watching(self, choice: Choice) -> AbstractContextManager[None]:
+        return watching(next(iter(self.reads(choice)), None))
+
+
+@cache
+def _first_met(package: str) -> tuple[Reads, float]:
+    if package not in sys.modules:
+        return Reads(), time.time()
+    import psutil
+
+    return Reads(unseen="it was imported before hsbench could see what it reads"), psutil.Process().create_time()
+
+
+def _provided(module: object) -> list[tuple[str, Component]]:
+    # A manager of its own for each plugin, so that a failure is that plugin's alone.
+    manager = pluggy.PluginManager("hsbench")
+    manager.add_hookspecs(components)
+    manager.register(module)
+    hooks = [caller.name for caller in manager.get_hookcallers(module) or ()]
+    if not hooks:
+        raise Error("It implements no hook.", f"Mark one of {', '.join(_HOOKS)} with @hsbench.hookimpl.")
+    provided = []
+    for hook in hooks:
+        if hook not in _HOOKS:
+            raise unknown("hook", hook, _HOOKS)
+        provided += [_checked(hook, item) for answer in getattr(manager.hook, hook)() for item in _listed(answer)]
+    return provided
+
+
+def _listed(answer: Any) -> Iterable[Any]:
+    return [answer] if isinstance(answer, Component) else answer
+
+
+def _checked(hook: str, item: Any) -> tuple[str, Component]:
+    kind = _HOOKS[hook]
+    if not isinstance(item, KINDS[kind]):
+        raise Error(f"{hook} returned a {type(item).__name__}.", f"Return a list of hsbench.{KINDS[kind].__name__}.")
+    if not item.name or any(sign in item.name for sign in ":+@,= "):
+        raise Error(f"'{item.name}' cannot be a component's name.", "Leave out spaces and the signs : + @ , =.")
+    return kind, item

@@ -1,0 +1,245 @@
+"""The folds of a dataset under the run's options."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from hsbench.copies import Copies, find_copies
+from hsbench.data.posts import Posts
+from hsbench.errors import Error
+from hsbench.plugin.seeding import SEEDS, draw_of
+from hsbench.protocols import splits
+from hsbench.protocols.splits import Fold
+from hsbench.readers.columns import listing
+from hsbench.specs.options import Options
+
+SAME_TEXT = "same text as a test post"
+SAME_AUTHOR = "same author as a test post"
+_TRAINING_NAMES = {"train", "training", "val", "valid", "validation", "dev", "development"}
+_TEST_NAMES = {"test", "testing"}
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fold under a seed. `number` counts a cell's fits; `draw` is which run of a seeded `prepare` step it gets.
+
+    Its `repeat` is past the fold's own where the same rows are fitted again.
+    """
+
+    fold: Fold
+    rows_hash: str
+    repeat: int
+    number: int
+    draw: int
+
+
+@dataclass(frozen=True, eq=False)
+class Protocol:
+    """Folds over the rows of `source` or, where `target` is another dataset, over those of both in turn.
+
+    `groups` and `copies` are the rows that a split inside a training part must keep together, and keep apart.
+    `shared` counts the test posts, and those whose text or author is in their training part, where a split allows it.
+    """
+
+    source: Posts
+    target: Posts
+    split: str
+    grouped_by: str
+    groups: np.ndarray
+    copies: Copies | None
+    folds: Sequence[Fold]
+    shared: Mapping[str, int] | None = None
+
+    @property
+    def datasets(self) -> list[Posts]:
+        return [self.source] if self.source is self.target else [self.source, self.target]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """All rows, with the columns that both datasets have."""
+        return pd.concat([posts.table for posts in self.datasets], join="inner", ignore_index=True)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.table["label"].to_numpy(np.int8)
+
+    @cached_property
+    def saved_ids(self) -> pd.Series:
+        return pd.concat([posts.saved_ids for posts in self.datasets], ignore_index=True)
+
+    @property
+    def first_target_row(self) -> int:
+        return len(self.table) - len(self.target.table)
+
+    @cached_property
+    def fold_hashes(self) -> list[str]:
+        return [hashlib.sha256(fold.train.tobytes() + b"|" + fold.test.tobytes()).hexdigest() for fold in self.folds]
+
+    def fits(self, fewest: int = 1) -> list[Fit]:
+        """A fit for each fold, and further rounds of them until each training size has the `fewest`."""
+        fits = []
+        for size in dict.fromkeys(fold.train_size for fold in self.folds):
+            folds = [pair for pair in zip(self.folds, self.fold_hashes, strict=True) if pair[0].train_size == size]
+            rounds = [(*pair, turn) for turn in range(math.ceil(fewest / len(folds))) for pair in folds]
+            fits += [
+                Fit(fold, rows, fold.repeat + turn, number, draw_of(number, len(rounds), SEEDS))
+                for number, (fold, rows, turn) in enumerate(rounds)
+            ]
+        return fits
+
+
+def protocols(sources: Sequence[Posts], targets: Sequence[Posts], options: Options) -> Iterator[Protocol]:
+    for source in sources:
+        if source.card.test_only:
+            hint = f"Train on another dataset and add --test-on {source.card.name}."
+            raise Error(f"{source.name} is a test suite, and may not be trained on.", hint)
+        for target in targets or [source]:
+            yield within(source, options) if target is source else across(source, target, options)
+
+
+def _grouping(posts: Posts, options: Options) -> tuple[str, np.ndarray]:
+    if options.group_by == "author" and not posts.has("author"):
+        raise Error(
+            f"{posts.name} has no authors to group by.", "Name the column with author=, or use --group-by auto."
+        )
+    if options.group_by == "none":
+        return "none", np.arange(len(posts.table))
+    if options.group_by == "text" or not posts.has("author"):
+        return "text", posts.units(by_author=False)
+    return "author", posts.groups
+
+
+def within(posts: Posts, options: Options) -> Protocol:
+    """Cross-validation, a holdout or the dataset's own split."""
+    labels = posts.labels
+    _require_both_classes(posts)
+    grouped_by, groups = _grouping(posts, options)
+    copies = None if grouped_by == "none" else posts.copies
+    if options.split == "official":
+        parts, tested = _official(posts)
+        folds = [fold for repeat in range(options.repeats or 1) for fold in splits.folds_of(parts, tested, repeat)]
+        splits.check(folds, labels, posts.name, "Mend its split column, or use --split cv.")
+        return Protocol(
+            posts, posts, "official", "none", groups, copies, _curve(folds, labels, options), _shared(posts, folds)
+        )
+
+    fewest = min(labels.sum(), len(labels) - labels.sum())
+    if options.split == "cv" and fewest < options.folds:
+        kind = "hateful" if fewest == labels.sum() else "non-hateful"
+        hint = f"Use --folds {fewest} or fewer, or label more posts." if fewest > 1 else "Label more posts."
+        cause = f"By its column {posts.label_column}, {posts.name} has {fewest} {kind} posts"
+        raise Error(f"{cause}, too few for {options.folds} folds.", hint)
+    is_cv = options.split == "cv"
+    shares = [1.0] * options.folds if is_cv else [options.test_size, 1 - options.test_size]
+    folds = []
+    for repeat in range(options.repeats or 1):
+        parts = splits.deal(labels, groups, shares, [options.seed, repeat])
+        dealt = splits.folds_of(parts, range(options.folds if is_cv else 1), repeat)
+        dealt = [fold.without(copies.of(fold.test, fold.train), SAME_TEXT) if copies else fold for fold in dealt]
+        splits.check(dealt, labels, posts.name, _way_out(posts, groups, grouped_by, options))
+        folds += dealt
+    shared = None if grouped_by == "author" else _shared(posts, folds)
+    return Protocol(posts, posts, options.split, grouped_by, groups, copies, _curve(folds, labels, options), shared)
+
+
+def _shared(posts: Posts, folds: Sequence[Fold]) -> dict[str, int]:
+    first, authors = [fold for fold in folds if fold.repeat == 0], posts.authors
+    return {
+        "tested": sum(len(fold.test) for fold in first),
+        "text": sum(int(posts.copies.of(fold.train, fold.test).sum()) for fold in first),
+        "author": sum(
+            int((np.isin(authors[fold.test], authors[fold.train]) & (authors[fold.test] >= 0)).sum()) for fold in first
+        ),
+    }
+
+
+def across(source: Posts, target: Posts, options: Options) -> Protocol:
+    """Train on all of one dataset, less what it shares with another, and test on all of that."""
+    for posts in (source, target):
+        _require_both_classes(posts)
+    grouped_by, groups = _grouping(source, options)
+    rows = np.arange(len(source.table) + len(target.table), dtype=np.int32)
+    fold = Fold(rows[: len(source.table)], rows[len(source.table) :])
+    copies = find_copies(source.cleaned + target.cleaned, source.card.numbered)
+    if grouped_by != "none":
+        fold = fold.without(copies.of(fold.test, fold.train), SAME_TEXT)
+        for column in source.ties.columns.intersection(target.ties.columns):
+            fold = fold.without(
+                source.ties[column].isin(target.ties[column].dropna()).to_numpy()[fold.train],
+                f"same {column} as a test post",
+            )
+    if grouped_by == "author":
+        fold = fold.without(_among(source.names, target.names, source.authors)[fold.train], SAME_AUTHOR)
+    labels = np.r_[source.labels, target.labels]
+    way_out = (
+        f"What it shares with {target.name}, by text or by author, is left out of training. "
+        "If their author ids only happen to agree, use --group-by text."
+    )
+    splits.check([fold], labels, source.name, way_out)
+    folds = [replace(fold, repeat=repeat) for repeat in range(options.repeats or 1)]
+    shared = {
+        "tested": len(fold.test),
+        "text": int(copies.of(fold.train, fold.test).sum()),
+        "author": int(_among(target.names, source.names.iloc[fold.train], target.authors).sum()),
+    }
+    apart = None if grouped_by == "none" else copies
+    return Protocol(source, target, "transfer", grouped_by, groups, apart, _curve(folds, labels, options), shared)
+
+
+def _among(names: pd.DataFrame, others: pd.DataFrame, authors: np.ndarray) -> np.ndarray:
+    """Which posts have an author who goes by one of the other names, in whatever column."""
+    known = {name for _, column in others.items() for name in column.dropna().tolist()}
+    return np.isin(authors, authors[names.isin(known).any(axis="columns").to_numpy()])
+
+
+def _require_both_classes(posts: Posts) -> None:
+    if missing := splits.missing_class(posts.labels):
+        raise Error(
+            f"{posts.name} has no {missing} post, by its column {posts.label_column}.", "Check label= and positive=."
+        )
+
+
+def _curve(folds: Sequence[Fold], labels: np.ndarray, options: Options) -> list[Fold]:
+    sizes = sorted(set(options.train_sizes), reverse=True)
+    return [fold.shrunk(size, labels, [options.seed, fold.repeat, fold.index, 1]) for size in sizes for fold in folds]
+
+
+def _official(posts: Posts) -> tuple[np.ndarray, Sequence[int]]:
+    column = next((name for name in ("split", "fold") if posts.has(name)), None)
+    if column is None:
+        raise Error(f"{posts.name} has no official split.", "Use --split cv, or give it a `split` or `fold` column.")
+    values = posts.table[column]
+    if values.isna().any():
+        raise Error(
+            f"{values.isna().sum():,} posts of {posts.name} have no {column}.", "Fill it in, or use --split cv."
+        )
+    if column == "fold":
+        names = sorted(values.unique(), key=lambda name: (len(name), name))
+        return pd.Index(names).get_indexer(values), range(len(names))
+    if strange := sorted(set(values.unique()) - _TRAINING_NAMES - _TEST_NAMES):
+        raise Error(
+            f"The split column of {posts.name} holds '{strange[0][:40]}'.", "Use train, valid (or dev) and test."
+        )
+    return values.isin(_TEST_NAMES).to_numpy(int), [1]
+
+
+def _way_out(posts: Posts, groups: np.ndarray, grouped_by: str, options: Options) -> str:
+    other = "fewer --folds" if options.split == "cv" else "another --test-size or --seed"
+    if grouped_by == "none":
+        return f"Use {other}, or label more posts."
+    hateful, rest = (len(np.unique(groups[posts.labels == label])) for label in (1, 0))
+    unit = "author" if grouped_by == "author" else "distinct text"
+    joined = f"Posts that agree in any of {listing(list(posts.names))} have one author; author=COLUMN takes one alone. "
+    return (
+        joined
+        * (grouped_by == "author" and posts.names.shape[1] > 1)
+        + f"Its hateful posts come from {hateful:,} {unit}{'s' * (hateful != 1)} and the rest from {rest:,}, and each "
+        f"{unit} stays on one side of a split. Add posts by others"
+        + (f", use {other}" if min(hateful, rest) > 1 else "")
+        + f", or use --group-by none and accept that the score then rewards recognising the {unit}."
+    )

@@ -1,0 +1,1 @@
+"""Users' files: their formats, their headers, and what their columns mean."""

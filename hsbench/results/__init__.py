@@ -1,0 +1,1 @@
+"""The typed run, and its files."""

@@ -1,0 +1,181 @@
+"""A run as it is saved: figures in run.json, answers in predictions.parquet, and who trained in folds.parquet."""
+
+import json
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hsbench.errors import Error
+from hsbench.results import parquet, schema
+from hsbench.results.predictions import Cell, Predictions, Training
+from hsbench.results.schema import FORMAT
+from hsbench.storage import paths
+from hsbench.storage.atomic import replacing
+from hsbench.storage.jsontext import as_json, plain
+
+RUNS = Path("hsbench-runs")
+TRAIN, TEST, UNUSED = "t", "e", "-"
+
+
+@dataclass(frozen=True)
+class Run:
+    """`record` is the content of run.json, with paths as `Path`.
+
+    `roles` has a row for each post of each protocol: `dataset`, `trained_on`, `id`, and `roles`, which holds a letter
+    for each of the protocol's folds. `ids` lead from saved ids to the user's, by dataset, and are not saved.
+    """
+
+    record: dict[str, Any]
+    predictions: Mapping[Cell, Predictions]
+    roles: pd.DataFrame
+    folder: Path | None = None
+    ids: Mapping[str, pd.Series] = field(default_factory=dict)
+
+    def dataset(self, name: str) -> dict[str, Any]:
+        return next(dataset for dataset in self.record["datasets"] if dataset["name"] == name)
+
+    def folds(self, dataset: str, trained_on: str) -> list[dict[str, Any]]:
+        """The folds of one protocol, in the order of the letters in `roles`."""
+        return [fold for fold in self.dataset(dataset)["folds"] if fold["trained_on"] == trained_on]
+
+    def training(self, cell: Cell) -> Training | None:
+        folds = [fold for fold in self.folds(*cell.table[:2]) if fold["train_size"] == cell.train_size]
+        if cell.trained_on != cell.dataset or not folds:
+            return None
+        # Repeats of one split, as the official one is, have the same test posts.
+        split = next(
+            each["split"]
+            for each in self.record["protocols"]
+            if (each["dataset"], each["trained_on"]) == cell.table[:2]
+        )
+        if any(fold["fold"] for fold in folds) or (len(folds) > 1 and split == "holdout"):
+            return Training(True, 1 / cell.train_size)
+        return Training(False, sum(folds[0]["test"].values()) / sum(folds[0]["train"].values()))
+
+    @property
+    def failed(self) -> bool:
+        return any(result["status"] == "failed" for result in self.record["results"])
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """The record as run.json holds it."""
+        return plain(self.record, self.folder or Path())
+
+
+def destination(out: Path | None) -> Path:
+    """The folder to save in, checked before any work is done."""
+    folder = (out or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}").absolute()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir()) or folder.samefile(Path.cwd())):
+        holds = "already holds a run" if (folder / "run.json").exists() else "is in use"
+        raise Error(f"{out} {holds}, and hsbench never overwrites.", "Give --out a new folder.")
+    parent = next(parent for parent in folder.parents if parent.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise Error(f"A run cannot be saved under {parent}.", "Give --out a folder that you may write to.")
+    return folder
+
+
+def save(run: Run, folder: Path) -> Run:
+    saved = replace(run, folder=folder)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(folder) as partial:
+            partial.mkdir()
+            parquet.write(run.predictions, partial / "predictions.parquet")
+            run.roles.to_parquet(partial / "folds.parquet", index=False, compression="zstd")
+            (partial / "run.json").write_text(as_json(saved.document), encoding="utf-8")
+            if folder.exists():
+                folder.rmdir()
+    except OSError as error:
+        cause = f"The run could not be saved in {folder}: {error.strerror or error}."
+        raise Error(cause, "Make room or choose another --out, and run the same command again.") from None
+    return saved
+
+
+def _read_record(path: Path) -> tuple[dict[str, Any], Path]:
+    """The content of run.json, and the run's folder. `path` is either."""
+    folder = (path.parent if path.name == "run.json" else path).absolute()
+    if not (folder / "run.json").is_file():
+        raise Error(f"{path} is not a saved run: it holds no run.json.", f"Runs are saved under {RUNS}/, or --out.")
+
+    try:
+        record = json.loads((folder / "run.json").read_bytes())
+        if isinstance(record, dict) and isinstance(record.get("format"), int) and record["format"] > FORMAT:
+            raise Error(
+                f"{path} has format {record['format']}, and this hsbench reads up to {FORMAT}.", "Upgrade hsbench."
+            )
+        record = schema.checked(record)
+    except Error:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise Error(f"{folder / 'run.json'} is damaged: {error}.", "Copy it again, or repeat the run.") from None
+
+    def restored(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(restored, value))
+        return paths.from_json(value, folder) if paths.is_saved_path(value) else value
+
+    components = [part for named in record["components"].values() for parts in named.values() for part in parts]
+    for params in [
+        *(dataset["source"] or {} for dataset in record["datasets"]),
+        *(each["params"] for each in components),
+    ]:
+        params.update({name: restored(value) for name, value in params.items()})
+    return record, folder
+
+
+def load(path: Path) -> Run:
+    record, folder = _read_record(path)
+    try:
+        answers = parquet.read(folder / "predictions.parquet")
+        roles = pd.read_parquet(folder / "folds.parquet")[["dataset", "trained_on", "id", "roles"]]
+    except (OSError, ValueError, KeyError) as error:
+        raise Error(f"The run in {folder} is incomplete: {error}", "Copy the whole folder again.") from None
+    seeds = {Cell.of(result): schema.seeds_of(result, record) for result in record["results"]}
+    run = Run(record, answers, roles, folder)
+    for name, fits in (("predictions.parquet", _has_own_predictions), ("folds.parquet", _has_own_folds)):
+        if not fits(run):
+            raise Error(f"The {name} in {folder} is not that of its run.json.", "Copy the whole folder again.")
+    whole = {cell: replace(each, seeds=seeds[cell], training=run.training(cell)) for cell, each in answers.items()}
+    return replace(run, predictions=whole)
+
+
+def _has_own_predictions(run: Run) -> bool:
+    counted = {
+        cell: np.bincount(2 * (each.label == 1) + (each.prediction == 1), minlength=4).tolist()
+        for cell, each in run.predictions.items()
+    }
+    recorded = {
+        Cell.of(result): [(result["confusion"] or {}).get(key) for key in ("tn", "fp", "fn", "tp")]
+        for result in run.record["results"]
+        if result["status"] == "ok"
+    }
+    return counted == recorded
+
+
+def _has_own_folds(run: Run) -> bool:
+    for protocol in run.record["protocols"]:
+        pair = protocol["dataset"], protocol["trained_on"]
+        rows, folds = (
+            run.roles[(run.roles["dataset"] == pair[0]) & (run.roles["trained_on"] == pair[1])],
+            run.folds(*pair),
+        )
+        letters = np.frombuffer("".join(rows["roles"].tolist()).encode(), np.uint8)
+        if len(letters) != len(rows) * len(folds):
+            return False
+        letters, ids = letters.reshape(len(rows), len(folds)), rows["id"].to_numpy(object)
+        answers = {cell.train_size: each for cell, each in run.predictions.items() if cell.table[:2] == pair}
+        for fold, column in zip(folds, letters.T, strict=True):
+            if (column == ord(TRAIN)).sum() != sum(fold["train"].values()):
+                return False
+            if (each := answers.get(fold["train_size"])) is not None:
+                tested = each.id[(each.repeat == fold["repeat"]) & (each.fold == fold["fold"])]
+                if not np.array_equal(tested, ids[column == ord(TEST)]):
+                    return False
+    return True

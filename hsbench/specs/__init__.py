@@ -1,0 +1,1 @@
+"""What users type: the syntax of a spec, typed parameters, and the options of a run."""

@@ -1,0 +1,1 @@
+"""Features and a model: chosen, prepared, fitted and tuned."""
