@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
+from hsbench.storage.dtypes import TEXT
+
 AGE_SPLIT = 35
 LOCATIONS = 20
 UNKNOWN, OTHERS = "(unknown)", "(all others)"
@@ -14,7 +16,7 @@ YOUNGEST = 10
 
 def group_names(column: pd.Series, age_split: int = AGE_SPLIT) -> pd.Series:
     """The group of each row, as text; missing where the value is. Ages in years fall on either side of a split."""
-    names = column.astype("str")
+    names = column.astype(TEXT)
     if pd.api.types.is_float_dtype(column):
         names = names.str.removesuffix(".0")
     if column.name == "age":

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsbench import text
+from hsbench.storage.dtypes import TEXT
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Tokens:
     @classmethod
     def sorted(cls, words: np.ndarray, ids: np.ndarray, starts: np.ndarray) -> "Tokens":
         """The same posts over a vocabulary that is sorted and holds each word once."""
-        ranks, vocabulary = pd.factorize(pd.array(words, dtype="str"), sort=True)
+        ranks, vocabulary = pd.factorize(pd.array(words, dtype=TEXT), sort=True)
         return cls(np.asarray(vocabulary, object), ranks.astype(np.int32)[ids], starts)
 
     def __len__(self) -> int:

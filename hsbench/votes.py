@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from hsbench.errors import Error, unknown
+from hsbench.storage.dtypes import TEXT
 
 ANSWERS = ("yes", "no", "unsure")
 FEWEST = 3
@@ -22,15 +23,15 @@ def read(posts: pd.DataFrame, source: str, columns: Sequence[str] = (), all_rate
 
     A column `votes` may hold them all, as in `Yes;No;Yes`. With `all_raters`, every column that looks like votes is.
     """
-    own = posts.select_dtypes("str").drop(columns=["id", "text"], errors="ignore")
+    own = posts.loc[:, posts.dtypes == TEXT].drop(columns=["id", "text"], errors="ignore")
     tidy = pd.DataFrame({name: column.str.strip().str.lower() for name, column in own.items()}, posts.index)
     tidy = tidy.mask(tidy.isin(_NO_VOTE))
     if absent := [name for name in columns if name not in tidy]:
         raise unknown("column", absent[0], tidy.columns, f" in {source}")
-    listed = [name for name in tidy if name.lower() == "votes" and tidy[name].str.contains(r"\w\W+\w").any()]
+    listed = [name for name in tidy if name.lower() == "votes" and tidy[name].str.contains(r"\w\W+\w", na=False).any()]
     if listed and not columns:
         lists = [re.findall(r"not sure|[\w?]+", votes) for votes in tidy[listed[0]].fillna("")]
-        cast = pd.DataFrame(lists, posts.index, dtype="str").add_prefix("vote ")
+        cast = pd.DataFrame(lists, posts.index, dtype=TEXT).add_prefix("vote ")
     else:
         cast = tidy[list(dict.fromkeys(columns)) or _columns(tidy, source, all_raters)]
     cast = cast.replace(_SPELLINGS)

@@ -10,7 +10,7 @@ from hsbench.protocols import schemes, splits
 from hsbench.specs.options import Options
 from support import invented, load, quick
 
-rows = st.tuples(st.integers(0, 40), st.integers(0, 1), st.none() | st.integers(0, 15))
+rows = st.tuples(st.integers(0, 40), st.integers(0, 1), st.none() | st.integers(0, 15).map("user{}".format))
 
 
 @given(st.lists(rows, min_size=30, max_size=60), st.integers(2, 4), st.integers(0, 99))

@@ -38,7 +38,7 @@ def join(ctx: hsbench.Context, labels: pd.DataFrame, tweets: pd.DataFrame) -> pd
 
     tweets = tweets[tweets["text"] != ""].drop(columns="label", errors="ignore").drop_duplicates("id")
     found = labels["id"].isin(tweets["id"])
-    digits = tweets["id"].str.fullmatch(r"\d{15}0+|.*[eE]\+.*")
+    digits = tweets["id"].str.fullmatch(r"(?:\d{15}0+|.*[eE]\+.*)")
     if not found.any() or digits.mean() > 0.9:
         hint = "If a spreadsheet has rounded the ids, export them again as text."
         raise hsbench.Error("The ids of the tweets are not those that waseem-hovy labels.", hint)

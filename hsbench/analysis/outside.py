@@ -14,6 +14,7 @@ from hsbench.readers.sources import Source
 from hsbench.results.predictions import Predictions
 from hsbench.results.runs import TEST, TRAIN, Run
 from hsbench.storage import spreadsheet
+from hsbench.storage.dtypes import TEXT
 
 _PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class)?")
 
@@ -37,7 +38,7 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
     found = recognise(table, {**source.mapped, "label": answer}, name, ["id"])
     ids = table[found["id"]].str.strip()
     tidied = ids.map(spreadsheet.unguard).str.removesuffix(".0")
-    wanted = pd.Index(rows.id if ids.isin(rows.id).all() or tidied.isin(rows.id).all() else own_ids(), dtype="str")
+    wanted = pd.Index(rows.id if ids.isin(rows.id).all() or tidied.isin(rows.id).all() else own_ids(), dtype=TEXT)
     ids = ids.where(ids.isin(wanted), tidied.where(tidied.isin(wanted), ids.map(spreadsheet.unguard)))
     if "repeat" in present:
         given = table[present["repeat"]].str.strip().str.removesuffix(".0")
@@ -45,8 +46,8 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
         # On one split, a repeat is a seed, under any name.
         if rows.repeats == 1:
             repeats = np.array(sorted(set(given)))
-            rows, wanted = rows.tiled(len(repeats)), pd.Index(np.tile(wanted, len(repeats)), dtype="str")
-        ids, wanted = ids + " in repeat " + given, wanted + " in repeat " + pd.Index(repeats[rows.repeat], dtype="str")
+            rows, wanted = rows.tiled(len(repeats)), pd.Index(np.tile(wanted, len(repeats)), dtype=TEXT)
+        ids, wanted = ids + " in repeat " + given, wanted + " in repeat " + pd.Index(repeats[rows.repeat], dtype=TEXT)
     problems = {
         "repeats": ids[ids.duplicated()].unique(),
         "lacks": wanted.difference(ids),
@@ -94,7 +95,7 @@ def fold_rows(run: Run, own_ids: Callable[[str, pd.Series], pd.Series]) -> pd.Da
             role = rows["roles"].str.slice(position, position + 1).map({TRAIN: "train", TEST: "test"}).dropna()
             about = {key: fold[key] for key in ("trained_on", "train_size", "repeat", "fold")}
             parts.append(pd.DataFrame({"dataset": dataset, **about, "role": role, "id": rows["id"][role.index]}))
-    table = pd.concat(parts, ignore_index=True).astype("str")
+    table = pd.concat(parts, ignore_index=True).astype(TEXT)
     for name, rows in table.groupby(table["dataset"].where(table["role"] == "test", table["trained_on"])):
         table.loc[rows.index, "id"] = own_ids(name, rows["id"])
     return table

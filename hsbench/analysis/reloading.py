@@ -18,6 +18,7 @@ from hsbench.readers import files, tweets
 from hsbench.readers.columns import KNOWN
 from hsbench.readers.sources import Source
 from hsbench.results.runs import Run
+from hsbench.storage.dtypes import TEXT
 
 _HINT = "Give the data that the run was made on with -d, and the same options."
 
@@ -45,7 +46,7 @@ class Reloader:
 
     def own_ids(self, name: str, saved_ids: Any) -> pd.Series:
         """The user's ids of posts that the run may know by their rows alone."""
-        saved_ids = pd.Series(saved_ids, dtype="str")
+        saved_ids = pd.Series(saved_ids, dtype=TEXT)
         if self.run.dataset(name)["own_ids"]:
             return saved_ids
         posts = self.posts(name)

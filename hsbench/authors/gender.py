@@ -9,6 +9,7 @@ import pandas as pd
 from hsbench import text
 from hsbench.authors import wordlists
 from hsbench.authors.wordlists import fold
+from hsbench.storage.dtypes import TEXT
 
 _ROLES = {
     "en": (
@@ -90,4 +91,4 @@ def from_profiles(table: pd.DataFrame, language: str) -> pd.Series:
     """The gender of each row of a table with any of `name`, `handle` and `bio`. `author` stands in for a handle."""
     columns = ["name", "handle" if "handle" in table else "author", "bio"]
     profiles = table.reindex(columns=columns).astype(object).fillna("").to_numpy().tolist()
-    return pd.Series([from_profile(*profile, language) for profile in profiles], table.index, dtype="str")
+    return pd.Series([from_profile(*profile, language) for profile in profiles], table.index, dtype=TEXT)

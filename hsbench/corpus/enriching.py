@@ -26,9 +26,9 @@ def enrich(
     """
     origins: dict[str, Counter[str]] = {column: Counter() for column in ("age", "gender", "country")}
     with writer(out, force, [source.path]) as write:
+        places = Gazetteer()
         lexica = Lexica.fetch(monitor) if sap else None
         authors = _evidence(source, lexica, language, monitor) if lexica else {}
-        places = Gazetteer()
         for piece in pieces(source, monitor):
             languages = _languages(piece, language)
             ages, genders = _from_words(piece, languages, lexica, authors, fewest_words)

@@ -13,6 +13,7 @@ from hsbench.readers import values
 from hsbench.readers.files import stem_of
 from hsbench.readers.sources import Source
 from hsbench.readers.streams import Piece, pieces, writer
+from hsbench.storage.dtypes import TEXT
 
 _STRATA = ("gender", "age")
 _CELL = ["_pool", "_gender", "_age", "_location"]
@@ -62,7 +63,7 @@ def _candidates(piece: Piece, source: str) -> pd.DataFrame:
 
 def _draw(kept: pd.DataFrame, countries: Counter[str], size: int) -> pd.DataFrame:
     shares = pd.Series(countries, dtype=float) / max(countries.total(), 1)
-    stratum = pd.Series(None, kept.index, dtype="str")
+    stratum = pd.Series(None, kept.index, dtype=TEXT)
     for column in _STRATA:
         for (_, group), rows in kept.groupby(["_pool", f"_{column}"]):
             free = rows[stratum[rows.index].isna()]

@@ -122,13 +122,17 @@ def _gist(table: pd.DataFrame, source: Source) -> pd.Series:
 
 
 def _agreement(cast: pd.DataFrame) -> Agreement:
-    from statsmodels.stats.inter_rater import fleiss_kappa
-
     counts = votes.tallies(cast)
     totals = counts.sum(axis="columns")
     raters = int(max(totals[totals > 1].mode(), default=0))
     rated = counts[totals == raters].to_numpy()
-    # It is 0 / 0 when every vote is the same.
-    with np.errstate(invalid="ignore"):
-        kappa = float(fleiss_kappa(rated)) if raters else float("nan")
+    kappa = fleiss_kappa(rated) if raters else float("nan")
     return Agreement(Counter(votes.verdicts(cast).tolist()), kappa, raters, len(rated))
+
+
+def fleiss_kappa(counts: np.ndarray) -> float:
+    """From the votes for each answer, a row a post, with as many votes in every row. NaN if all are the same."""
+    raters = counts[0].sum()
+    agreement = (counts * (counts - 1)).sum(axis=1).mean() / (raters * (raters - 1))
+    chance = ((counts.sum(axis=0) / counts.sum()) ** 2).sum()
+    return float((agreement - chance) / (1 - chance)) if chance < 1 else float("nan")

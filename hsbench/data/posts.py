@@ -16,6 +16,7 @@ from hsbench.plugin.components import Dataset
 from hsbench.readers import authorship, values
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import ABSENT, KNOWN
+from hsbench.storage.dtypes import TEXT
 
 Dropped = Mapping[str, Mapping[str, int]]  # reason -> class -> rows
 REMOVED = "removed or deleted"
@@ -50,7 +51,7 @@ class Posts:
     @cached_property
     def saved_ids(self) -> pd.Series:
         """The ids in a saved run."""
-        return self.table["id"] if self.own_ids else "row-" + pd.Series(self.places + 1).astype("str")
+        return self.table["id"] if self.own_ids else "row-" + pd.Series(self.places + 1).astype(TEXT)
 
     @cached_property
     def cleaned(self) -> list[str]:
@@ -155,7 +156,7 @@ def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped, l
             f"The limit is {limits.POST_CHARACTERS:,}. Shorten or remove it.",
         )
     table = table.reset_index(drop=True)
-    numbers = pd.Series(np.arange(1, len(table) + 1)).astype("str")
+    numbers = pd.Series(np.arange(1, len(table) + 1)).astype(TEXT)
     ids = table.get("id", numbers)
     # A rounded or absent id names no post, so it never makes two rows one.
     named = ~(values.rounded(ids) | ids.str.lower().isin(ABSENT))
@@ -174,7 +175,7 @@ def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped, l
         drop("repeated row", table.duplicated(["id", "text"]))
     while not table["id"].is_unique:
         turn = table.groupby("id").cumcount()
-        table["id"] = table["id"].where(turn == 0, table["id"] + "-" + (turn + 1).astype("str"))
+        table["id"] = table["id"].where(turn == 0, table["id"] + "-" + (turn + 1).astype(TEXT))
     if table.empty:
         cause = f"{name} has no row with both a text and a label in its column {label_column}."
         raise Error(cause, "Check the columns given as text= and label=.")

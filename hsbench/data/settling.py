@@ -12,6 +12,7 @@ from hsbench.errors import Error
 from hsbench.readers import authorship, values
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import ABSENT, listing, locate
+from hsbench.storage.dtypes import matches
 
 _GONE = (
     r"\\?[\[<(] ?(?:(?:comment|post|message|tweet) )?"
@@ -29,7 +30,7 @@ _LOOKED_AT = 100
 
 def settle(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], params: Mapping[str, Any], shown: str) -> Posts:
     """`read` is the table under its own headings, of which `found` names the known ones."""
-    posts = posts.rows(~posts.table["text"].str.fullmatch(_GONE, case=False).to_numpy(), REMOVED)
+    posts = posts.rows(~matches(posts.table["text"], _GONE, case=False).to_numpy(), REMOVED)
     if posts.table.empty:
         raise Error(f"Every post of {shown} was removed or deleted.")
     read = read.iloc[posts.places]
@@ -87,6 +88,6 @@ def _are_opaque(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], name
     leading = given.str.replace(r"[-_]\d+$", "", regex=True).str.lower().to_numpy()
     # In a user's file, 884412_7 may be the seventh post of a user. Loaders number sheets and rows so.
     if posts.is_users_own:
-        clashes = max(clashes, given.str.fullmatch(r"\d{4,}[-_]\d+").mean())
+        clashes = max(clashes, matches(given, r"\d{4,}[-_]\d+").mean())
     authored = max((np.mean(leading == column.to_numpy()) for _, column in names.items()), default=0)
-    return bool(posts.table["id"].str.fullmatch(_OPAQUE, case=False).all()) and bool(clashes < 0.1 and authored < 0.5)
+    return bool(matches(posts.table["id"], _OPAQUE, case=False).all()) and bool(clashes < 0.1 and authored < 0.5)

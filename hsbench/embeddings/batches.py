@@ -18,6 +18,7 @@ from hsbench.errors import Error
 from hsbench.monitor import SILENT, Monitor
 from hsbench.readers.columns import KNOWN, locate
 from hsbench.readers.sources import Source
+from hsbench.storage.dtypes import TEXT
 from hsbench.tokens import Tokens
 
 T = TypeVar("T")
@@ -85,7 +86,7 @@ class Donors:
 
     @classmethod
     def of_groups(cls, groups: Mapping[str, Sequence[str | None]], seed: int) -> "Donors":
-        attributes = pd.DataFrame(groups, dtype="str")
+        attributes = pd.DataFrame(groups, dtype=TEXT)
         return cls(np.zeros(len(attributes), np.uint64), attributes, seed)
 
     def shuffle(self, batch: Batch) -> Batch:

@@ -13,6 +13,7 @@ import pandas as pd
 from hsbench import demographics
 from hsbench.embeddings.settings import Settings
 from hsbench.errors import Error, unknown
+from hsbench.storage.dtypes import TEXT
 from hsbench.tokens import offsets
 
 FORMAT = 2
@@ -57,7 +58,7 @@ class Embedding:
         )
         for position, column in enumerate(attributes):
             names = demographics.group_names(attributes[column], self.settings.age_split)
-            found = pd.Index(self.values[column], dtype="str").get_indexer(names)
+            found = pd.Index(self.values[column], dtype=TEXT).get_indexer(names)
             numbers[:, position] = np.where(found < 0, -1, found + firsts[column])
         return numbers
 

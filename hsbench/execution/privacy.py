@@ -30,7 +30,7 @@ class Scrubber:
         """The words of each post and name, and of any other text that is not one of a few categories."""
         columns = [column for posts in self._datasets for _, column in posts.names.items()]
         for posts in self._datasets:
-            for name, column in posts.table.select_dtypes(["str", object]).items():
+            for name, column in posts.table.select_dtypes(exclude=["number", "bool"]).items():
                 is_personal = name in ("text", "author", "name", "handle", "bio")
                 if is_personal or (
                     not posts.own_ids if name == "id" else column_as_text(column).nunique() > _FEW_VALUES

@@ -11,6 +11,7 @@ from hsbench.errors import Error
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import USUAL, heading_words, plain, sample_of
 from hsbench.readers.values import NO, UNKNOWN, YES
+from hsbench.storage.dtypes import TEXT, matches
 
 _PERSON = (
     "author|user|screen ?name|handle|account|poster|commenter|commentator|sender|writer|speaker|member|nick|login|"
@@ -55,7 +56,7 @@ def names_in(column: pd.Series) -> pd.Series:
     # Zero is a name only where authors are numbered from it.
     nobody = {"", "0"} if {"1", "2"}.isdisjoint(names) else {""}
     return (
-        pd.Series([None if name in nobody else name for name in names], dtype="str").iloc[codes].set_axis(column.index)
+        pd.Series([None if name in nobody else name for name in names], dtype=TEXT).iloc[codes].set_axis(column.index)
     )
 
 
@@ -132,14 +133,14 @@ def _could_be_names(heading: str, names: pd.Series) -> bool:
 
 
 def _is_row_number(names: pd.Series) -> bool:
-    return bool(names.str.fullmatch(r"\d{1,9}").all()) and bool((np.diff(names.astype(int)) == 1).all())
+    return bool(matches(names, r"\d{1,9}").all()) and bool((np.diff(names.astype(int)) == 1).all())
 
 
 def table_of(table: pd.DataFrame, columns: Sequence[str], source: str) -> pd.DataFrame:
     """The names in each of the columns, but for those in which a spreadsheet has rounded the ids."""
     names = {column: names_in(table[column]) for column in columns}
     # Fifteen digits still tell authors apart. Six, as a spreadsheet writes them to CSV, do not.
-    rounded = {column: each[each.str.fullmatch(_ROUNDED)] for column, each in names.items()}
+    rounded = {column: each[matches(each, _ROUNDED)] for column, each in names.items()}
     sound = {column: each for column, each in names.items() if not _is_spoilt(rounded[column], each)}
     for column in (column for column in names if column not in sound):
         if not any(each[rounded[column].index].notna().all() for each in sound.values()):
@@ -159,7 +160,7 @@ def _is_spoilt(rounded: pd.Series, names: pd.Series) -> bool:
 def comparable(names: pd.DataFrame) -> list[pd.Series]:
     """A name is the same person in any column, but a number only in its own."""
     return [
-        each.mask(each.str.fullmatch(r"-?\d+"), f"{place}#" + each) if place else each
+        each.mask(matches(each, r"-?\d+"), f"{place}#" + each) if place else each
         for place, (_, each) in enumerate(names.items())
     ]
 

@@ -8,6 +8,7 @@ import pandas as pd
 from hsbench import text
 from hsbench.errors import Error, unknown
 from hsbench.readers.cells import column_as_text
+from hsbench.storage.dtypes import TEXT
 
 ABSENT = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "\\n", "?", "-"})
 COUNTS = ("followers", "friends", "statuses", "favourites", "lists")
@@ -60,7 +61,7 @@ def heading_words(name: str) -> str:
 
 
 def is_filled(column: pd.Series) -> bool:
-    return bool((column.dropna().astype("str") != "").any())
+    return bool((column.dropna().astype(TEXT) != "").any())
 
 
 def sample_of(column: pd.Series) -> tuple[list[str], int]:

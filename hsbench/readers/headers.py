@@ -10,6 +10,7 @@ import pandas as pd
 from hsbench.errors import Error
 from hsbench.readers import sizes
 from hsbench.readers.columns import ABSENT, USUAL_NAMES, plain
+from hsbench.storage.dtypes import TEXT
 
 Row = tuple[int, list[str]]  # line number, cells
 
@@ -118,7 +119,7 @@ def tables(rows: Iterable[Row], source: str, wanted: Collection[str], header: bo
         # Files that were joined end to end repeat their header.
         chunk = [row for row in chunk if not _repeats(row[1], heading)]
         cells = [row[1] if len(row[1]) == len(names) else _fitted(row, len(names), source) for row in chunk]
-        yield pd.DataFrame(cells, index=[line for line, _ in chunk], columns=names, dtype="str")
+        yield pd.DataFrame(cells, index=[line for line, _ in chunk], columns=names, dtype=TEXT)
         if not (chunk := list(islice(posts, CHUNK))):
             return
 

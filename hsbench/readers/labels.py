@@ -13,6 +13,7 @@ from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import ABSENT, listing
 from hsbench.readers.values import NO, YES
 from hsbench.specs.parameters import spell
+from hsbench.storage.dtypes import TEXT
 
 _HATE = YES | {"hate", "hateful", "hatespeech", "hs", "racist", "label1"}
 _NOT_HATE = NO | {"none", "not", "neither", "normal", "label0"}
@@ -26,7 +27,7 @@ _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?")
 def tidy(labels: pd.Series) -> pd.Series:
     """Labels in one spelling: lower case, no stray spaces, `1` for `1.0`, and missing where there is none."""
     codes, cells = pd.factorize(column_as_text(labels))
-    values = pd.Series([_tidy(cell) for cell in cells.tolist()], dtype="str")
+    values = pd.Series([_tidy(cell) for cell in cells.tolist()], dtype=TEXT)
     sizes = pd.Series(np.bincount(codes, minlength=len(values))).groupby(values).sum()
     absent = values.isin(ABSENT - {"-"} if "+" in sizes else ABSENT)
     # Beside a commoner 0 or no, "None" is how Python wrote a missing value; beside "hate", it is a class.

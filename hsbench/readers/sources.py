@@ -14,6 +14,7 @@ from hsbench.readers import authorship, columns, files, values
 from hsbench.readers.recognising import recognise
 from hsbench.specs.parameters import Parameter, bind, from_home
 from hsbench.specs.syntax import KEY, parse
+from hsbench.storage.dtypes import TEXT
 
 READING = [
     *(Parameter(name, str, None) for name in columns.KNOWN),
@@ -78,7 +79,7 @@ def standardise(table: pd.DataFrame, found: Mapping[str, str], source: str) -> p
     table = table.reindex(columns=list(dict.fromkeys([*table.columns, *found.values()])))
     known = {name: values.typed(table[theirs].rename(name), source) for name, theirs in found.items()}
     others = {
-        f"{name}'" if name in columns.KNOWN else name: _without_empty(column) if column.dtype == "str" else column
+        f"{name}'" if name in columns.KNOWN else name: _without_empty(column) if column.dtype == TEXT else column
         for name, column in table.items()
         if name not in found.values()
     }

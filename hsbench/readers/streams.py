@@ -16,6 +16,7 @@ from hsbench.readers.recognising import recognise
 from hsbench.readers.sources import Source
 from hsbench.storage import spreadsheet
 from hsbench.storage.atomic import creating
+from hsbench.storage.dtypes import TEXT
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
@@ -30,7 +31,7 @@ class Piece:
     def __getitem__(self, column: str) -> pd.Series:
         """A known column, or one of the file's own; all empty where the file has none."""
         name = self.found.get(column, column)
-        return self.table[name] if name in self.table else pd.Series("", self.table.index, dtype="str")
+        return self.table[name] if name in self.table else pd.Series("", self.table.index, dtype=TEXT)
 
 
 def pieces(source: Source, monitor: Monitor, adding: Collection[str] = ()) -> Iterator[Piece]:

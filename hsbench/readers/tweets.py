@@ -9,6 +9,7 @@ import pandas as pd
 
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import USUAL, USUAL_NAMES, plain
+from hsbench.storage.dtypes import TEXT
 
 Record = dict[str, Any]
 
@@ -190,7 +191,7 @@ def from_twarc_csv(table: pd.DataFrame) -> pd.DataFrame:
         return table
 
     def column(name: str) -> pd.Series:
-        return column_as_text(table[name]) if name in table else pd.Series("", table.index, dtype="str")
+        return column_as_text(table[name]) if name in table else pd.Series("", table.index, dtype=TEXT)
 
     changed = {name: column(name).str.replace("\\n", "\n") for name in ("text", "author.description") if name in table}
     text, source = changed["text"], column("retweeted_username")
@@ -201,7 +202,7 @@ def from_twarc_csv(table: pd.DataFrame) -> pd.DataFrame:
     image = column("author.profile_image_url")
     point = column("geo.coordinates.coordinates").str.extract(r"(-?[\d.]+), *(-?[\d.]+)").fillna("")
     more = {"geo_country": column("geo.country_code"), "latitude": point[1], "longitude": point[0]}
-    more["default_image"] = image.str.contains("default_profile_images").astype("str").mask(image == "", "")
+    more["default_image"] = image.str.contains("default_profile_images").astype(TEXT).mask(image == "", "")
     return table.assign(
         **changed, **{name: each for name, each in more.items() if name not in table and (each != "").any()}
     )

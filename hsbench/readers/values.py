@@ -9,6 +9,7 @@ from hsbench.demographics import YOUNGEST
 from hsbench.errors import Error
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import ABSENT, COUNTS, FLAGS
+from hsbench.storage.dtypes import matches
 
 YES = frozenset({"1", "true", "t", "yes", "y", "ja", "sim", "wahr", "verdadeiro"})
 NO = frozenset({"0", "false", "f", "no", "n", "nein", "não", "nao", "falsch", "falso"})
@@ -97,9 +98,9 @@ def _count(cell: str, text: str, decimal_marks: set[str]) -> float:
 
 def rounded(ids: pd.Series) -> pd.Series:
     """Which ids a spreadsheet has rounded: those with an exponent, or all long ones if they all end in zeros."""
-    long = ids.str.fullmatch(r"\d{17,}")
-    zeroed = long.sum() >= 5 and ids[long].str.fullmatch(r"\d{15}0+").all()
-    return ids.str.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d\d") | (long & zeroed)
+    long = matches(ids, r"\d{17,}")
+    zeroed = long.sum() >= 5 and matches(ids[long], r"\d{15}0+").all()
+    return matches(ids, r"\d(?:[.,]\d+)?[eE]\+\d\d") | (long & zeroed)
 
 
 def impossible_age(ages: pd.Series, heading: str, source: str) -> Error | None:

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -113,7 +114,7 @@ def _read_record(path: Path) -> tuple[dict[str, Any], Path]:
         record = schema.checked(record)
     except Error:
         raise
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise Error(f"{folder / 'run.json'} is damaged: {error}.", "Copy it again, or repeat the run.") from None
 
     def restored(value: Any) -> Any:
