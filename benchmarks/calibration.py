@@ -16,12 +16,15 @@ import hsbench
 
 PLUGIN = Path(__file__).with_name("calibration_plugin.py")
 SCENARIOS = ("independent", "unequal-authors", "rare-positives", "author-noise", "seed-dependent", "rare-in-text")
+SCENARIOS += ("three-classes", "three-rare", "three-by-author", "three-unnamed")
 POSTS, VIEWS, WORDS = 1000, 16, 200
 
 
 def dataset(scenario, seed):
     """Posts with sixteen equally good views of the label, of four columns each, and a weaker one."""
     rng = np.random.default_rng([SCENARIOS.index(scenario), seed])
+    if scenario.startswith("three"):
+        return _of_three(scenario, rng)
     author = np.arange(POSTS)
     if scenario == "unequal-authors":
         weights = rng.lognormal(0, 1.5, 400)
@@ -57,6 +60,32 @@ def dataset(scenario, seed):
     return pd.DataFrame({"text": texts, "label": label, **columns, **({"author": author} if has_authors else {})})
 
 
+def _of_three(scenario, rng):
+    """The same, with two columns that lean to each of the two smaller classes."""
+    is_rare = scenario in ("three-rare", "three-unnamed")
+    author, shares = np.arange(POSTS), np.array([0.04, 0.3, 0.66] if is_rare else [0.15, 0.3, 0.55])
+    own = np.tile(shares, (POSTS, 1))
+    if has_authors := scenario == "three-by-author":
+        weights = rng.lognormal(0, 1.5, 400)
+        author, own = rng.choice(400, POSTS, p=weights / weights.sum()), rng.dirichlet(3.5 * shares, POSTS)
+    label = (rng.random((POSTS, 1)) > own[author].cumsum(axis=1)[:, :2]).sum(axis=1)
+
+    def noise():
+        by_author = 0.3 * has_authors
+        return (
+            np.sqrt(1 - by_author) * rng.normal(size=(POSTS, 4))
+            + np.sqrt(by_author) * rng.normal(size=(POSTS, 4))[author]
+        )
+
+    signal, common, columns = 1.2 * (label[:, None] == [0, 0, 1, 1]), noise(), {}
+    for view in [*range(VIEWS), "weak"]:
+        block = signal * (0.75 if view == "weak" else 1) + np.sqrt(0.5) * (common + noise())
+        columns |= {f"v{view}_{place}": column for place, column in enumerate(block.T)}
+    names = np.array(["crude" if scenario == "three-unnamed" else "hate", "rude", "neither"])[label]
+    texts = [" ".join(f"w{word}" for word in post) for post in rng.integers(WORDS, size=(POSTS, 12)).tolist()]
+    return pd.DataFrame({"text": texts, "label": names, **columns, **({"author": author} if has_authors else {})})
+
+
 def _in_words(label, rng):
     """Each view is fourteen words, half of them common to all views. Thirty of 3,000 words lean to hate."""
     frequency = 1 / (np.arange(3000) + 10)
@@ -81,6 +110,7 @@ def board(scenario, split, seed, views, **options):
     options = {"resamples": 2000, "jobs": 1, "cache": False, "plugins": [PLUGIN], **options}
     used = "" if scenario == "seed-dependent" else "|".join(map(str, views))
     posts = dataset(scenario, seed).filter(regex=rf"^(text|label|author|v({used})(_\d)?)$")
+    posts = {"data": posts, "classes": "all"} if scenario.startswith("three") else posts
     return hsbench.run(posts, features, "lr", split=split, seed=seed, **options).record
 
 
@@ -103,20 +133,21 @@ def trial(scenario, split, seed, rows, **options):
         "false test by resampling": np.mean([by_resampling(result) for result in results[1:]]),
         "power by resampling": by_resampling(weak) and weak["delta"] < 0,
         "intervals": [result["ci"] for result in results],
-        "counts": np.mean([shares(result["confusion"]) for result in results], axis=0),
+        "counts": np.mean([shares(result) for result in results], axis=0),
     }
 
 
-def shares(confusion):
-    counts = np.array([confusion[key] for key in ("tn", "fp", "fn", "tp")])
+def shares(result):
+    # The first release has no matrix, and its power is measured with this script too.
+    counts = np.array(result.get("matrix") or np.reshape(list(result["confusion"].values()), (2, 2)))
     return counts / counts.sum()
 
 
 def summary(trials):
     """False alarms and power over all tables; coverage over those that do not say that they cannot tell, and in all."""
     table = pd.DataFrame(trials)
-    tn, fp, fn, tp = np.mean(table["counts"].tolist(), axis=0)
-    truth = tp / (2 * tp + fp + fn) + tn / (2 * tn + fp + fn)
+    matrix = np.mean(table["counts"].tolist(), axis=0)
+    truth = np.mean(2 * matrix.diagonal() / (matrix.sum(axis=0) + matrix.sum(axis=1)))
     table["ci"] = [np.mean([low <= truth <= high for low, high in each]) for each in table["intervals"]]
     rates = table.filter(regex="^false|^power").mean()
     covered = table[~table["is_told"]][["ci", "delta_ci"]].mean()

@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 import hsbench
-from hsbench.results.predictions import Cell, Predictions
+from hsbench.stats.predictions import Cell, Predictions
 from hsbench.stats.standings import Scoring, score_cells
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def seconds_and_bytes(command: list, folder: Path) -> tuple[float, int]:
 
 
 def table_of(dataset: str) -> pd.DataFrame:
-    return loading.load(loading.request(dataset, Registry())).table
+    return loading.load(loading.request(dataset, Registry())).to_frame()
 
 
 def write_with_folds(dataset: str, folds: int, path: Path) -> pd.DataFrame:

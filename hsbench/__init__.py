@@ -9,40 +9,46 @@ from hsbench.specs.parameters import Bounds, Range
 from hsbench.version import __version__
 
 if TYPE_CHECKING:
-    from hsbench.api import Leaderboard, load_run, run
-    from hsbench.plugin.contexts import Context
+    from hsbench.analysis.estimator import Classifier
+    from hsbench.api import Findings, Leaderboard, audit, load, load_run, run
+    from hsbench.plugin.contexts import Context, FactoryContext, LoaderContext, PrepareContext
     from hsbench.readers.sources import Source
     from hsbench.stats.significance import Comparison, compare
 
 __all__ = [
     "Bounds",
+    "Classifier",
     "Comparison",
     "Context",
     "Dataset",
     "Error",
+    "FactoryContext",
     "Feature",
+    "Findings",
     "Leaderboard",
+    "LoaderContext",
     "Model",
+    "PrepareContext",
     "Range",
     "Remote",
     "Skip",
     "Source",
     "__version__",
+    "audit",
     "compare",
     "hookimpl",
+    "load",
     "load_run",
     "run",
 ]
 
 # Imported on first use, so that loading a plugin does not load numpy.
 _LATE = {
-    "Comparison": "hsbench.stats.significance",
-    "compare": "hsbench.stats.significance",
-    "Context": "hsbench.plugin.contexts",
+    **dict.fromkeys(("Findings", "Leaderboard", "audit", "load", "load_run", "run"), "hsbench.api"),
+    **dict.fromkeys(("Context", "FactoryContext", "LoaderContext", "PrepareContext"), "hsbench.plugin.contexts"),
+    **dict.fromkeys(("Comparison", "compare"), "hsbench.stats.significance"),
+    "Classifier": "hsbench.analysis.estimator",
     "Source": "hsbench.readers.sources",
-    "Leaderboard": "hsbench.api",
-    "load_run": "hsbench.api",
-    "run": "hsbench.api",
 }
 
 

@@ -2,6 +2,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import numpy as np
+import pandas as pd
 
 import hsbench
 from hsbench.data import loading
@@ -72,3 +73,38 @@ FEATURES = [
     hsbench.Feature("false", noisy, ["followers"], steady=True),
 ]
 """
+
+# Its columns are the words of whichever posts were prepared together.
+BY_POSITION = """
+def prepare(posts):
+    words = sorted({word for post in posts["text"] for word in post.split()})
+    return [[words.index(word) % 64 for word in post.split()] for post in posts["text"]]
+count = lambda rows: np.array([np.bincount(np.array(row, int), minlength=64) for row in rows])
+FEATURES = [hsbench.Feature("mine", lambda ctx: FunctionTransformer(count), prepare=prepare)]
+"""
+
+# It keeps values for the words that were prepared with its training posts, and so has none for a new word.
+OF_ITS_BATCH = """
+def prepare(posts):
+    sizes = {word: len(word) for post in posts["text"] for word in post.split()}
+    return [(post.split(), sizes) for post in posts["text"]]
+class Sizes:
+    def fit(self, rows, labels):
+        self.sizes = rows[0][1]
+    def transform(self, rows):
+        return [[sum(self.sizes.get(word, 0) for word in words)] for words, _ in rows]
+FEATURES = [hsbench.Feature("mine", lambda ctx: Sizes(), prepare=prepare)]
+"""
+
+
+def of_classes(rows=600, names=("hate", "rude", "neither"), shares=(0.15, 0.3, 0.55), seed=0):
+    """Posts in which about one word in four is of their class's own."""
+    rng = np.random.default_rng(seed)
+    label = rng.choice(len(names), rows, p=shares)
+    own = [" ".join(f"{'xyzqvk'[each]}{n}an" for n in rng.integers(12, size=rng.integers(3))) for each in label]
+    texts = [f"{post} {more}".strip() for post, more in zip(invented(rows, 7, seed), own, strict=True)]
+    columns = {
+        "author": [f"user{n}" for n in rng.integers(150, size=rows)],
+        "side": rng.choice(["north", "south"], rows),
+    }
+    return pd.DataFrame({"id": np.arange(rows) + 1, "text": texts, "label": np.array(names)[label], **columns})

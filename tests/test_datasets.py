@@ -119,7 +119,7 @@ def test_racism_gold_keeps_majorities_of_yes_or_no():
     rows = [f"post {n},{cast},40,F,Northmere" for n, cast in enumerate(votes)]
     Path("gold.csv").write_text("\n".join(["text,vote_1,Vote 2,vote3,rater4,age,gender,location", *rows]))
     posts = load("racism-gold:path=gold.csv")
-    assert posts.table[["label", "age", "gender"]].to_numpy().tolist() == [[1, 40, "female"], [0, 40, "female"]]
+    assert posts.to_frame()[["label", "age", "gender"]].to_numpy().tolist() == [[1, 40, "female"], [0, 40, "female"]]
     assert {reason: counts["unlabelled"] for reason, counts in posts.dropped.items()} == {
         "fewer than 3 votes": 1,
         "no majority of Yes or No": 3,
@@ -140,7 +140,7 @@ def test_labels_are_joined_to_the_users_tweets_and_the_lost_are_counted():
         for n in (1, 2, 3, 3, 9)
     ]
     Path("t.jsonl").write_text("\n".join(map(json.dumps, tweets)))
-    ctx = hsbench.Context()
+    ctx = hsbench.LoaderContext()
     joined = waseem.join(ctx, labels, ctx.read_posts("t.jsonl"))
     assert joined[["id", "label", "author", "followers"]].to_numpy().tolist() == [
         ["2", "racism", "7", 3],
@@ -152,7 +152,7 @@ def test_labels_are_joined_to_the_users_tweets_and_the_lost_are_counted():
 def test_tweets_matched_by_text_give_authors_but_never_labels():
     Path("t.csv").write_text("text,user_id,label\nRT @x: Café one,7,0\ntwo,8,0\ntwo,9,0\n", encoding="cp1252")
     published = pd.DataFrame({"text": ["café one", "two", "three"], "label": 1})
-    joined = hydration.with_authors(hsbench.Context(), published, Path("t.csv:encoding=cp1252:sep=comma"))
+    joined = hydration.with_authors(hsbench.LoaderContext(), published, Path("t.csv:encoding=cp1252:sep=comma"))
     assert (joined["author"].fillna("").tolist(), joined["label"].tolist()) == (["7", "", ""], [1, 1, 1])
 
 

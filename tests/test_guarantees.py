@@ -180,7 +180,8 @@ def test_a_plugins_scale_does_not_matter(posts):
 
 def test_blocks_are_scaled_on_training_rows():
     rng = np.random.default_rng(0)
-    train, test = scaling.scaled(np.c_[rng.normal(5, 100, (50, 3)), np.ones(50)], np.full((2, 4), 1e6))
+    scaler, train = scaling.Scaler.fit(np.c_[rng.normal(5, 100, (50, 3)), np.ones(50)])
+    test = scaler.apply(np.full((2, 4), 1e6))
     assert (train**2).sum(axis=1).mean() == pytest.approx(1)
     assert (test[:, :3] > 1000).all()
     assert (test[:, 3] == 0).all()

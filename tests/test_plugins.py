@@ -1,3 +1,4 @@
+import ast
 import os
 import re
 import site
@@ -9,7 +10,7 @@ import pytest
 
 import hsbench
 from hsbench import testing
-from support import ROOT, plugin, quick, same_predictions, scores
+from support import BY_POSITION, OF_ITS_BATCH, ROOT, plugin, quick, same_predictions, scores
 
 LENGTH = "FunctionTransformer(lambda posts: [[len(text)] for text in posts['text']])"
 
@@ -49,6 +50,8 @@ BREAKERS = [
         "batch-independent",
         feature("posts", ", prepare=lambda posts: posts['text'].str.len().rank().to_numpy()[:, None]"),
     ),
+    ("new-posts", BY_POSITION),
+    ("new-posts", OF_ITS_BATCH),
     ("sends-to-worker", feature("[[each()] for each in posts]", ", prepare=lambda posts: [lambda: 1] * len(posts)")),
     ("builds", 'FEATURES = [hsbench.Feature("mine", lambda ctx: 1 / 0)]'),
     ("row-counts", model(predict="np.zeros(20, int)")),
@@ -246,3 +249,57 @@ def test_a_faulty_component_fails_only_its_own_cells(posts, jobs):
     """
     board = quick(posts, ["refusing", "unsendable", "unsure", "age"], plugins=[plugin(source)], jobs=jobs)
     assert board.to_frame()["status"].tolist() == ["failed"] * 3 + ["ok"]
+
+
+def test_built_ins_take_only_the_names_that_the_docs_list():
+    table = (ROOT / "docs" / "plugin-api.md").read_text().partition("## Modules for plugins")[2]
+    rows = (re.match(r"\| `hsbench\.(\w+)` \|(.*)", line) for line in table.splitlines())
+    listed = {row[1]: set(re.findall(r"`@?(\w+)", row[2])) for row in rows if row}
+    used = set()
+    for folder in ("plugins/hsbench_plugins", "plugins/hsbench-sentence/src", "datasets"):
+        for file in (ROOT / folder).rglob("*.py"):
+            nodes, modules = list(ast.walk(ast.parse(file.read_text()))), {"hsbench": ""}
+            for node in (each for each in nodes if isinstance(each, ast.ImportFrom)):
+                package, _, module = node.module.partition(".")
+                for name in node.names if package == "hsbench" else ():
+                    if not module and name.name in listed:
+                        modules[name.asname or name.name] = name.name
+                    else:
+                        used.add((module, name.name))
+            named = (node for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name))
+            used |= {(modules[node.value.id], node.attr) for node in named if node.value.id in modules}
+    listed[""] = set(hsbench.__all__)
+    assert len(used) > 30
+    assert {(module, name) for module, name in used if name not in listed.get(module, ())} == set()
+
+
+def test_a_context_ignores_nothing(posts):
+    source = """
+        def prepare(ctx, posts):
+            make = lambda: ctx.note("Counted once.") or "kept"
+            ctx.cached("key", make, lambda text, path: path.write_text(text), pathlib.Path.read_text)
+            return posts.fillna(0)
+
+        def noting(ctx):
+            ctx.note(f"Built for {len(ctx.classes)} classes.")
+            return FunctionTransformer()
+
+        FEATURES = [
+            hsbench.Feature("noting", noting, ["lists"], prepare=prepare),
+            hsbench.Feature("dropping", lambda ctx: ctx.drop("why", [1])),
+            hsbench.Feature("caching", lambda ctx: ctx.cached("key", int, print, print)),
+        ]
+        DATASETS = [hsbench.Dataset("mine", lambda ctx: ctx.read_table("a.csv", delimiter=";"))]
+    """
+    for model in ("lr", "svm"):
+        results = quick(posts, ["noting", "dropping", "caching"], model, plugins=[plugin(source)]).typed.results
+        assert results[0].notes == ["Counted once.", "Built for 2 classes."]
+    assert "ctx.drop works only in a loader" in results[1].reason
+    assert "ctx.cached works only in `prepare`" in results[2].reason
+    with pytest.raises(hsbench.Error, match="Unknown option 'delimiter'"):
+        quick("mine", plugins=["mine.py"])
+
+
+def test_light_is_short_for_what_it_meant():
+    feature, model = hsbench.Feature("a", print, light=True), hsbench.Model("a", print, light=True)
+    assert (feature.quick, feature.sparse, model.quick, model.read_only) == (True,) * 4

@@ -156,7 +156,7 @@ FORMS = {
 def test_the_same_posts_in_any_form_give_the_same_table_and_predictions(clean, form):
     spec = FORMS[form](clean)
     found = load(spec)
-    assert found.table[list(clean)].to_dict("list") == clean.to_dict("list")
+    assert found.to_frame()[list(clean)].to_dict("list") == clean.to_dict("list")
     assert not found.dropped
     assert same_predictions(
         *(quick(each, "char-tfidf+network", folds=2, cache=False).predictions() for each in (spec, clean))
@@ -170,7 +170,7 @@ texts = st.text("ab ,;|\t\"\n'é", min_size=1, max_size=12).map(str.strip).filte
 def test_any_properly_written_csv_is_read_back(rows, separator, label_first):
     table = pd.DataFrame(rows, columns=["text", "label"])
     table[table.columns[::-1] if label_first else table.columns].to_csv("a.csv", sep=separator, index=False)
-    assert load("a.csv").table[["text", "label"]].to_dict("list") == table.to_dict("list")
+    assert hsbench.load("a.csv")[["text", "label"]].to_dict("list") == table.to_dict("list")
 
 
 @given(

@@ -40,10 +40,10 @@ def test_every_published_row_is_kept_or_counted(name):
 
 @pytest.mark.parametrize("name", ["mayda", "davidson", "fortuna", "germeval2018", "waseem-hovy"])
 def test_real_posts_saved_as_csv_load_as_they_were(name):
-    table = load(name).table
+    table = load(name).to_frame()
     for separator, columns in ((",", list(table)), (";", ["label", "text"]), ("\t", ["text", "label"])):
         table[columns].to_csv("posts.csv", sep=separator, index=False)
-        again = load("posts.csv").table
+        again = load("posts.csv").to_frame()
         assert again["text"].str.split().tolist() == table["text"].str.split().tolist()
         assert again["label"].equals(table["label"])
 

@@ -15,6 +15,7 @@ from rich.cells import cell_len
 import hsbench
 from hsbench.reports import formats
 from hsbench.reports.views import board
+from hsbench.results import runs
 from support import ROOT, quick
 
 HOSTILE = "=[red]a_b%&\x1b[31m<img src=x onerror=document.title='run'>$|\\input{x}"
@@ -31,8 +32,8 @@ def hostile(posts):
 @pytest.mark.parametrize("width", [60, 80, 120])
 def test_no_name_or_number_is_cut_off_in_a_terminal(posts, width):
     datasets = [{"data": posts, "as": f"a-long-dataset-name-{n}", "language": "pt"} for n in range(7)]
-    record = quick(datasets, ["word-tfidf", "word-tfidf:n=1+network"], ["svm"]).record
-    text = formats.render(board.view(record), "table", width)
+    record = quick(datasets, ["word-tfidf", "word-tfidf:n=1+network"], ["svm"], out="run").record
+    text = formats.render(board.view(runs.load(Path("run"))), "table", width)
     assert max(map(cell_len, text.splitlines())) <= width
     assert "…" not in text
     for result in record["results"]:
@@ -82,7 +83,16 @@ def test_a_damaged_run_gets_a_message(cli, saved, file, content, said):
 def test_files_of_format_1_open_whole(cli):
     stored = ROOT / "tests" / "formats" / "1"
     saved = json.loads((stored / "run" / "run.json").read_text())
-    assert cli("report", stored / "run", "--format", "json").json["results"] == saved["results"]
+    opened = cli("report", stored / "run", "--format", "json").json
+    assert (opened["format"], opened["options"]) == (2, saved["options"])
+    for key in ("results", "datasets", "protocols"):
+        for old, new in zip(saved[key], opened[key], strict=True):
+            assert {name: new[name] for name in old if name != "source"} == {
+                name: old[name] for name in old if name != "source"
+            }
+    assert opened["results"][0]["per_class"]["hate"]["f1"] == pytest.approx(saved["results"][0]["metrics"]["hate-f1"])
+    assert opened["datasets"][0]["classes"]["hate"] == saved["datasets"][0]["positives"]
+    assert cli("predict", stored / "run", "best", stored / "posts.csv", "--out", "labelled.csv").code == 0
     rescored = cli("report", stored / "run", "--metric", "macro-f1", "--format", "json").json
     assert [each["score"] for each in rescored["results"]] == pytest.approx(
         [each["score"] for each in saved["results"]]

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 
 from hsbench.reports import formats
 from hsbench.reports.views import board as board_view
+from hsbench.results import runs
 from support import ROOT, SIGNALS, invented, plugin, quick
 
 
@@ -63,9 +65,12 @@ def test_a_tie_on_a_few_hateful_posts_is_inconclusive(cli, signals):
 
 
 def test_precision_and_recall_are_shown_where_there_is_room(posts):
-    record = quick(posts, "char-tfidf+network").record
+    record = quick(posts, "char-tfidf+network", out="run").record
     both = "{precision:.2f}  {recall:.2f}".format(**record["results"][0]["metrics"])
-    assert [both in formats.render(board_view.view(record), "table", width) for width in (70, 120)] == [False, True]
+    assert [both in formats.render(board_view.view(runs.load(Path("run"))), "table", width) for width in (70, 120)] == [
+        False,
+        True,
+    ]
 
 
 def test_rows_that_ran_everywhere_are_ranked_over_all_datasets(posts):

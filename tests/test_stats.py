@@ -9,8 +9,8 @@ from sklearn import metrics as sk
 from statsmodels.stats.multitest import multipletests
 
 import hsbench
-from hsbench.results.predictions import Predictions
 from hsbench.stats import metrics, resampling, significance
+from hsbench.stats.predictions import Predictions
 
 ORACLES = {
     "macro-f1": lambda y, p: sk.f1_score(y, p, average="macro", zero_division=0),

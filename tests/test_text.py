@@ -1,3 +1,4 @@
+import pickle
 import unicodedata
 
 import numpy as np
@@ -78,7 +79,7 @@ def test_a_folds_matrix_is_that_of_tfidfvectorizer_on_its_training_rows(posts, l
     posts = np.array(text.clean(["ab ab ab ab", "ab ab ab ab", *posts], "none"), object)
     order = np.r_[0, 1, 2 + np.random.default_rng(seed).permutation(len(posts) - 2)]
     train, test = order[:-2], order[-2:]
-    symbols = ngrams.characters_of(posts) if characters else Tokens.of(posts)
+    symbols = ngrams.symbols_of(posts, characters)
     counts = ngrams.count(symbols, Range(1, 7), min_df, characters)
     ours = Tfidf(Range(low, low + more), min_df, sublinear, idf, False).fit(counts[train])
     unit = {"analyzer": "char"} if characters else {"tokenizer": text.words, "token_pattern": None}
@@ -88,6 +89,9 @@ def test_a_folds_matrix_is_that_of_tfidfvectorizer_on_its_training_rows(posts, l
         names, matrix = in_order(ours, ours.transform(counts[rows]))
         assert names == list(theirs.get_feature_names_out())
         np.testing.assert_allclose(matrix, theirs.transform(posts[rows]).toarray(), atol=1e-12)
+        apart = ngrams.count(ngrams.symbols_of(posts[rows], characters), Range(low, low + more), min_df, characters)
+        for fitted in (ours, pickle.loads(pickle.dumps(ours))):
+            assert np.array_equal(in_order(fitted, fitted.transform(apart))[1], matrix)
 
 
 def test_naive_bayes_weights_are_the_log_count_ratios():

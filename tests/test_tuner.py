@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from hsbench.stats.predictions import Predictions
 from hsbench.systems.tuning import best_threshold
 from support import SIGNALS, plugin, quick, scores
 
@@ -15,9 +16,9 @@ def test_the_tuner_picks_the_best_value(signals):
 def test_the_tuner_picks_the_best_threshold(signals):
     rng, label = np.random.default_rng(0), (np.arange(40_000) % 10 == 0).astype(int)
     # Accuracy is highest where the two classes' densities cross.
-    assert best_threshold(label, 2 * label + rng.normal(size=40_000), "accuracy")[1] == pytest.approx(
-        1 + np.log(9) / 2, abs=0.15
-    )
+    score = 2 * label + rng.normal(size=40_000)
+    below, above = (Predictions.plain(label, np.full(40_000, side), score) for side in (0, 1))
+    assert best_threshold(below, above, "accuracy")[1] == pytest.approx(1 + np.log(9) / 2, abs=0.15)
     source = """
         from sklearn.linear_model import LogisticRegression
         class Shifted(LogisticRegression):

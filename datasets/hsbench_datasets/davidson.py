@@ -14,12 +14,17 @@ _FILES = pinned("davidson")
 _CLASSES = {"0": "hate", "1": "offensive", "2": "neither"}
 
 
-def load(ctx: hsbench.Context) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext) -> pd.DataFrame:
     """English tweets with words from a hate lexicon, labelled hate, offensive or neither."""
+    import numpy as np
+
     table = ctx.read_table(ctx.fetch(_FILES[0]), sep=",", quotes=True)
-    return table.assign(id=table.iloc[:, 0], text=table["tweet"], label=table["class"].map(_CLASSES))[
-        ["id", "text", "label"]
-    ]
+    # The file counts each class's votes, and does not say whose they were.
+    counts = table[["hate_speech", "offensive_language", "neither"]].astype(int).cumsum(axis="columns").to_numpy()
+    names = np.array([*_CLASSES.values(), None])
+    votes = {f"vote{turn + 1}": names[(counts <= turn).sum(axis=1)] for turn in range(counts.max())}
+    posts = table.assign(id=table.iloc[:, 0], text=table["tweet"], label=table["class"].map(_CLASSES), **votes)
+    return posts[["id", "text", "label", *votes]]
 
 
 DATASETS = [

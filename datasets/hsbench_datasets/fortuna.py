@@ -16,7 +16,7 @@ _BINARY, _HIERARCHICAL = _FILES = pinned("fortuna")
 
 
 def load(
-    ctx: hsbench.Context, labels: Literal["hierarchical", "binary"] = "hierarchical", tweets: Path | None = None
+    ctx: hsbench.LoaderContext, labels: Literal["hierarchical", "binary"] = "hierarchical", tweets: Path | None = None
 ) -> pd.DataFrame:
     """Portuguese tweets, with the experts' hierarchical labelling or the non-experts' binary one."""
     remote, column = (_HIERARCHICAL, "Hate.speech") if labels == "hierarchical" else (_BINARY, "hatespeech_comb")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _FILES = pinned("germeval2018")
 
 
-def load(ctx: hsbench.Context) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext) -> pd.DataFrame:
     """German tweets labelled abuse, insult, profanity or other, with an official test set."""
     import pandas as pd
 

@@ -21,7 +21,7 @@ _CITATIONS = {
 }
 
 
-def load(ctx: hsbench.Context) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext) -> pd.DataFrame:
     """A test suite of written cases, to slice by `functionality` and `target_ident`."""
     table = ctx.read_table(ctx.fetch(pinned(f"hatecheck-{ctx.language}")[0]), sep=",", quotes=True)
     names = {"case_id": "id", "mhc_case_id": "id", "test_case": "text", "label_gold": "label"}

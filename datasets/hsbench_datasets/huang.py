@@ -22,7 +22,7 @@ _FAULTS = {
 }
 
 
-def load(ctx: hsbench.Context) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext) -> pd.DataFrame:
     """Tweets as word numbers, with their authors' inferred age, gender and country."""
     import pandas as pd
 

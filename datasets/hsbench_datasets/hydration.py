@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _PUBLISHED = ["id", "text", "label", "split", "fold"]
 
 
-def own_file(ctx: hsbench.Context, dataset: str, pattern: str) -> Path | None:
+def own_file(ctx: hsbench.LoaderContext, dataset: str, pattern: str) -> Path | None:
     """The one file of the user's that matches in a dataset's folder."""
     found = sorted((ctx.data_dir / dataset).glob(pattern))
     if len(found) > 1:
@@ -26,7 +26,7 @@ def own_file(ctx: hsbench.Context, dataset: str, pattern: str) -> Path | None:
     return found[0] if found else None
 
 
-def with_authors(ctx: hsbench.Context, posts: pd.DataFrame, tweets: Path | None) -> pd.DataFrame:
+def with_authors(ctx: hsbench.LoaderContext, posts: pd.DataFrame, tweets: Path | None) -> pd.DataFrame:
     """The posts with the columns of the tweet that has the same cleaned text, where one author alone wrote it."""
     if tweets is None:
         return posts

@@ -20,7 +20,7 @@ _DATE = re.compile(r"20\d\d-\d\d-\d\d")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
 
-def load(ctx: hsbench.Context) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext) -> pd.DataFrame:
     """Turkish tweets that name a group, with their authors' profiles and counts."""
     import pandas as pd
     from python_calamine import CalamineWorkbook

@@ -18,7 +18,7 @@ _COLUMNS = (
 )
 
 
-def load(ctx: hsbench.Context, path: Path | None = None, votes: tuple[str, ...] = ()) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext, path: Path | None = None, votes: tuple[str, ...] = ()) -> pd.DataFrame:
     """Your own posts with raters' votes on racism; the paper's set was never published."""
     from hsbench import votes as voting
 
@@ -36,7 +36,8 @@ def load(ctx: hsbench.Context, path: Path | None = None, votes: tuple[str, ...] 
     decided = verdicts.isin(("yes", "no"))
     for reason, rows in verdicts[~decided].groupby(verdicts):
         ctx.drop(reason, [None] * len(rows))
-    return posts.drop(columns=cast.columns, errors="ignore").assign(label=verdicts)[decided]
+    numbered = {f"vote{place}": column for place, (_, column) in enumerate(cast.items(), 1)}
+    return posts.drop(columns=cast.columns, errors="ignore").assign(label=verdicts, **numbered)[decided]
 
 
 DATASETS = [

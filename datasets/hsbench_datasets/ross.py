@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _FILES = pinned("ross")
 
 
-def load(ctx: hsbench.Context, tweets: Path | None = None) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext, tweets: Path | None = None) -> pd.DataFrame:
     """German tweets on refugees, each judged by two annotators."""
     table = ctx.read_table(ctx.fetch(_FILES[0]), sep=",", quotes=True)
     votes = (table.filter(like="HatespeechOrNot") == "YES").sum(axis="columns")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _FILES = pinned("tweeteval-hate")
 
 
-def load(ctx: hsbench.Context) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext) -> pd.DataFrame:
     """English tweets on immigrants and women (HatEval), with an official split."""
     import pandas as pd
 

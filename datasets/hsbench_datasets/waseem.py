@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _FILES = pinned("waseem-hovy")
 
 
-def load(ctx: hsbench.Context, tweets: Path | None = None) -> pd.DataFrame:
+def load(ctx: hsbench.LoaderContext, tweets: Path | None = None) -> pd.DataFrame:
     """English tweets labelled racism, sexism or none. Only the labels are public: bring the tweets."""
     tweets = tweets or own_file(ctx, "waseem-hovy", "tweets.*")
     if tweets is None:
@@ -29,7 +29,7 @@ def load(ctx: hsbench.Context, tweets: Path | None = None) -> pd.DataFrame:
     return join(ctx, labels, ctx.read_posts(tweets, required=("id", "text")))
 
 
-def join(ctx: hsbench.Context, labels: pd.DataFrame, tweets: pd.DataFrame) -> pd.DataFrame:
+def join(ctx: hsbench.LoaderContext, labels: pd.DataFrame, tweets: pd.DataFrame) -> pd.DataFrame:
     conflicting = labels.groupby("id")["label"].transform("nunique") > 1
     ctx.drop("conflicting labels", labels["label"][conflicting])
     labels = labels[~conflicting]

@@ -1,16 +1,17 @@
 """A dataset's authors by class, in aggregates only (Fehn Unsvåg and Gambäck 2018; Hasanuzzaman et al. 2017)."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from hsbench import demographics
-from hsbench.data.posts import Posts, by_class
+from hsbench.data.classes import PLAIN
+from hsbench.data.posts import Dropped, Posts
 from hsbench.demographics import OTHERS, UNKNOWN
 from hsbench.readers.columns import COUNTS, FLAGS
-from hsbench.results.predictions import Predictions
+from hsbench.results.record import Sizes
 from hsbench.stats import metrics
+from hsbench.stats.predictions import Predictions
 
 # A value that fewer authors share could point to one of them.
 FEWEST_AUTHORS = 5
@@ -18,46 +19,101 @@ SCATTERS = (("followers", "friends"), ("statuses", "favourites"))
 _STEPS_A_DECADE = 4
 
 
-def describe(posts: Posts) -> dict[str, Any]:
+class Value(Struct, frozen=True):
+    value: str
+    posts: Sizes
+    authors: Sizes
+
+
+class Breakdown(Struct, frozen=True):
+    values: list[Value]
+    cramers_v: float | None
+
+
+class Quartiles(Struct, frozen=True):
+    quartiles: dict[str, list[float]]
+    cliffs_delta: float | None
+
+
+class Shares(Struct, frozen=True):
+    shares: dict[str, float]
+    cohens_h: float | None
+
+
+class Scatter(Struct, frozen=True):
+    x: str
+    y: str
+    points: dict[str, list[list[float]]]
+
+
+class Description(Struct, frozen=True):
+    """`classes` counts the posts of each class. All other figures are of hate against the rest."""
+
+    dataset: str
+    language: str
+    licence: str
+    citation: str
+    label: str
+    faults: str
+    synthetic: bool
+    notes: list[str]
+    dropped: Dropped
+    inferred: list[str]
+    classes: Sizes
+    positive: tuple[str, ...]
+    posts: Sizes
+    authors: Sizes | None
+    groups: dict[str, Breakdown]
+    counts: dict[str, Quartiles]
+    flags: dict[str, Shares]
+    scatters: list[Scatter]
+
+
+def describe(posts: Posts) -> Description:
     """An author with any hateful post counts as hateful, once. A post with no author is its own author."""
     posts = posts.providing(["gender"])
-    card = posts.card
-    table = posts.table.assign(_unit=np.where(posts.authors >= 0, posts.authors, -1 - np.arange(len(posts.table))))
-    columns = [name for name in ("age", "gender", "location", *COUNTS, *FLAGS) if posts.has(name)]
+    card, hateful = posts.card, posts.target.hateful.astype(np.int8)
+    units = np.where(posts.authors >= 0, posts.authors, -1 - np.arange(len(posts.table)))
+    table = posts.table.assign(_unit=units, label=hateful)
+    columns = [
+        name for name in ("age", "gender", "location", *COUNTS, *FLAGS) if posts.has(name) and posts.classes.hate
+    ]
     authors = table.groupby("_unit").agg({"label": "max", **dict.fromkeys(columns, "first")})
-    return {
-        "dataset": posts.name,
+    return Description(
+        dataset=posts.name,
         **{key: getattr(card, key) for key in ("language", "licence", "citation", "label", "faults", "synthetic")},
-        "notes": list(posts.notes),
-        "dropped": posts.dropped,
-        "inferred": [name for name in card.inferred if posts.has(name)],
-        "posts": by_class(posts.labels),
-        "authors": by_class(authors["label"].to_numpy()) if posts.has("author") else None,
-        "groups": {name: _groups(table, authors, name) for name in ("location", "age", "gender") if posts.has(name)},
-        "counts": {name: _spread(authors, name) for name in COUNTS if posts.has(name)},
-        "flags": {name: _share(authors, name) for name in FLAGS if posts.has(name)},
-        "scatters": [_scatter(authors, x, y) for x, y in SCATTERS if posts.has(x) and posts.has(y)],
-    }
+        notes=list(posts.notes),
+        dropped=posts.dropped,
+        inferred=[name for name in card.inferred if posts.has(name)],
+        classes=posts.target.sizes,
+        positive=posts.classes.hate,
+        posts=PLAIN.counted(hateful),
+        authors=PLAIN.counted(authors["label"].to_numpy()) if posts.has("author") else None,
+        groups={name: _groups(table, authors, name) for name in ("location", "age", "gender") if name in columns},
+        counts={name: _spread(authors, name) for name in COUNTS if name in columns},
+        flags={name: _share(authors, name) for name in FLAGS if name in columns},
+        scatters=[_scatter(authors, x, y) for x, y in SCATTERS if x in columns and y in columns],
+    )
 
 
-def _groups(table: pd.DataFrame, authors: pd.DataFrame, column: str) -> dict[str, Any]:
+def _groups(table: pd.DataFrame, authors: pd.DataFrame, column: str) -> Breakdown:
     of_posts, of_authors = (demographics.group_names(each[column]) for each in (table, authors))
     counts = demographics.tally(of_authors)
     shown = [
         value for value in demographics.commonest(counts, demographics.LOCATIONS) if counts[value] >= FEWEST_AUTHORS
     ]
     of_posts, of_authors = (demographics.pooled(names, shown) for names in (of_posts, of_authors))
-    rows: list[dict[str, Any]] = [
-        {
-            "value": value,
-            "posts": by_class(table["label"][of_posts == value].to_numpy()),
-            "authors": by_class(authors["label"][of_authors == value].to_numpy()),
-        }
+    rows = [
+        Value(
+            value,
+            PLAIN.counted(table["label"][of_posts == value].to_numpy()),
+            PLAIN.counted(authors["label"][of_authors == value].to_numpy()),
+        )
         for value in (*shown, OTHERS, UNKNOWN)
         if (of_posts == value).any()
     ]
-    observed = np.array([list(row["authors"].values()) for row in rows if row["value"] != UNKNOWN]).reshape(-1, 2)
-    return {"values": rows, "cramers_v": _cramers_v(observed[observed.any(axis=1)])}
+    observed = np.array([list(row.authors.values()) for row in rows if row.value != UNKNOWN]).reshape(-1, 2)
+    return Breakdown(rows, _cramers_v(observed[observed.any(axis=1)]))
 
 
 def _cramers_v(observed: np.ndarray) -> float | None:
@@ -71,25 +127,22 @@ def _by_class(authors: pd.DataFrame, column: str) -> dict[str, pd.Series]:
     return {kind: values for kind, values in classes.items() if len(values) >= FEWEST_AUTHORS}
 
 
-def _spread(authors: pd.DataFrame, column: str) -> dict[str, Any]:
+def _spread(authors: pd.DataFrame, column: str) -> Quartiles:
     classes, known = _by_class(authors, column), authors.dropna(subset=column)
     labels = known["label"].to_numpy()
     delta = (
         2 * metrics.auc(Predictions.plain(labels, labels, known[column].to_numpy())) - 1 if len(classes) == 2 else None
     )
-    return {
-        "quartiles": {kind: values.quantile([0.25, 0.5, 0.75]).tolist() for kind, values in classes.items()},
-        "cliffs_delta": delta,
-    }
+    return Quartiles({kind: values.quantile([0.25, 0.5, 0.75]).tolist() for kind, values in classes.items()}, delta)
 
 
-def _share(authors: pd.DataFrame, column: str) -> dict[str, Any]:
+def _share(authors: pd.DataFrame, column: str) -> Shares:
     shares = {kind: float(values.mean()) for kind, values in _by_class(authors, column).items()}
     angles = [2 * np.arcsin(np.sqrt(share)) for share in shares.values()]
-    return {"shares": shares, "cohens_h": float(angles[0] - angles[1]) if len(angles) == 2 else None}
+    return Shares(shares, float(angles[0] - angles[1]) if len(angles) == 2 else None)
 
 
-def _scatter(authors: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
+def _scatter(authors: pd.DataFrame, x: str, y: str) -> Scatter:
     """Squares of a logarithmic grid, with the number of authors in each. No point is one author's own counts."""
     grid = (np.log10(1 + authors[[x, y]]) * _STEPS_A_DECADE).round() / _STEPS_A_DECADE
     squares = grid.assign(label=authors["label"]).dropna().value_counts().reset_index()
@@ -97,4 +150,4 @@ def _scatter(authors: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
         kind: squares[squares["label"] == label][[x, y, "count"]].to_numpy().tolist()
         for kind, label in (("other", 0), ("hate", 1))
     }
-    return {"x": x, "y": y, "points": points}
+    return Scatter(x, y, points)

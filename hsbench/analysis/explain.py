@@ -1,129 +1,130 @@
 """What a cell got wrong, what it leans on, and what it flags."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from hsbench import text
 from hsbench.analysis import slices
-from hsbench.data.posts import Posts
-from hsbench.errors import Error, summarise
-from hsbench.monitor import Monitor
-from hsbench.plugin.contexts import Context
-from hsbench.plugin.fingerprints import Fingerprints
-from hsbench.plugin.registry import Choice, Registry
-from hsbench.protocols import schemes
-from hsbench.protocols.splits import Fold
-from hsbench.readers.terms import Terms
-from hsbench.results.predictions import Cell
-from hsbench.results.runs import Run
-from hsbench.specs.syntax import Spec
-from hsbench.storage.cache import Cache
-from hsbench.systems import grid, preparing
-from hsbench.systems.fitting import Fitter
-from hsbench.systems.tuning import tuning_prefixes
+from hsbench.analysis.refitting import Blueprint
+from hsbench.analysis.reloading import Reloader
+from hsbench.readers.terms import Phrases, Terms
+from hsbench.stats.predictions import Cell
+from hsbench.systems.fitted import FittedFeature, FittedSystem
+from hsbench.systems.portability import dense
+
+Counted = list[tuple[str, int]]
 
 
-def explain(
-    run: Run,
-    cell: Cell,
-    trained: Posts,
-    tested: Posts,
-    terms: Terms | None,
-    top: int,
-    registry: Registry,
-    monitor: Monitor,
-) -> dict[str, Any]:
+class Mistake(Struct, frozen=True):
+    id: str
+    score: float
+    text: str
+    label: int | str
+    prediction: int | str
+
+
+class Flagged(Struct, frozen=True):
+    """The posts of one group that were predicted hateful."""
+
+    by: str
+    inferred: bool
+    group: str
+    posts: int
+    share: float
+    terms: Counted
+
+
+class Explanation(Struct, frozen=True):
+    """`mixed_up` are the errors between two classes of hate, or two others. `weights` are by class, if it is linear."""
+
+    cell: str
+    synthetic: bool
+    positive: tuple[str, ...]
+    false_positives: list[Mistake]
+    false_negatives: list[Mistake]
+    mixed_up: list[Mistake]
+    weights: dict[str, list[tuple[str, float]]] | None
+    flagged: int
+    listed: bool
+    terms: Counted
+    groups: list[Flagged]
+
+
+def explain(data: Reloader, cell: Cell, listed: Path | None, top: int) -> Explanation:
     """Errors and terms come from the saved predictions, and weights from a refit on all the training posts."""
-    tested = tested.providing(["gender"])
-    saved = run.predictions[cell]
-    answers = pd.DataFrame({"id": saved.id, "score": saved.score, "flagged": saved.prediction}).groupby("id").mean()
-    posts = tested.table[["id", "text", "label"]].assign(cleaned=tested.cleaned, saved=tested.saved_ids)
+    tested, saved = data.posts(cell.dataset).providing(["gender"]), data.run.predictions[cell]
+    terms, classes = Terms(Phrases.read(listed, tested.card.language)) if listed else None, saved.classes
+    # Over repeats and seeds: the mean score, and the commonest prediction.
+    answers = pd.DataFrame(np.eye(len(classes))[saved.prediction]).assign(score=saved.score).groupby(saved.id).mean()
+    answers = answers[["score"]].assign(said=answers.drop(columns="score").to_numpy().argmax(axis=1))
+    posts = tested.table[["id", "text"]].assign(truth=tested.labels, cleaned=tested.cleaned, saved=tested.saved_ids)
     posts = posts.join(answers, on="saved", how="inner")
-    hateful = posts["flagged"] > 0.5
-    wrong = posts[hateful != posts["label"]][["id", "score", "text", "label"]]
-    flagged = posts[hateful]
+    posts = posts.assign(
+        label=classes.named(posts["truth"].to_numpy()), prediction=classes.named(posts["said"].to_numpy())
+    )
+    is_hate, is_flagged = classes.is_hate[posts["truth"]], classes.is_hate[posts["said"]]
+    flagged = posts[is_flagged]
     found = flagged["cleaned"].map(terms.find if terms else lambda post: _content_words(post, tested.card.language))
 
-    def commonest(rows: Any) -> list[tuple[str, int]]:
+    def commonest(rows: Any) -> Counted:
         return Counter(term for each in found[rows] for term in each).most_common(top)
+
+    def surest(rows: np.ndarray, sureness: pd.Series) -> list[Mistake]:
+        chosen = posts.loc[sureness[rows].nlargest(top).index, list(Mistake.__struct_fields__)]
+        return [Mistake(**row) for row in chosen.to_dict("records")]
 
     groups = []
     for column in (name for name in ("age", "gender", "location") if tested.has(name)):
-        names = slices.groups_of(tested, column)[flagged["saved"]].to_numpy()
+        names, inferred = (
+            slices.groups_of(tested.table[column], tested)[flagged["saved"]].to_numpy(),
+            column in tested.card.inferred,
+        )
         for name, count in Counter(names.tolist()).most_common(top):
-            about = {"by": column, "inferred": column in tested.card.inferred, "group": name}
-            groups.append({**about, "posts": count, "share": count / len(flagged), "terms": commonest(names == name)})
-    return {
-        "cell": str(cell),
-        "synthetic": tested.card.synthetic,
-        "false_positives": wrong[wrong["label"] == 0].nlargest(top, "score").to_dict("records"),
-        "false_negatives": wrong[wrong["label"] == 1].nsmallest(top, "score").to_dict("records"),
-        "weights": _weights(run, cell, trained, top, registry, monitor),
-        "flagged": len(flagged),
-        "listed": terms is not None,
-        "terms": commonest(slice(None)),
-        "groups": groups,
-    }
+            groups.append(Flagged(column, inferred, name, count, count / len(flagged), commonest(names == name)))
+    system = Blueprint.of(data, cell).fit(data.posts(cell.trained_on), data.monitor, for_new_posts=False)
+    return Explanation(
+        cell=str(cell),
+        synthetic=tested.card.synthetic,
+        positive=classes.hate,
+        false_positives=surest(is_flagged & ~is_hate, posts["score"]),
+        false_negatives=surest(is_hate & ~is_flagged, -posts["score"]),
+        mixed_up=surest((is_hate == is_flagged) & (posts["truth"] != posts["said"]).to_numpy(), posts["score"].abs()),
+        weights=_weights(system, top),
+        flagged=len(flagged),
+        listed=terms is not None,
+        terms=commonest(slice(None)),
+        groups=groups,
+    )
 
 
 def _content_words(post: str, language: str) -> list[str]:
     return [word for word in dict.fromkeys(text.words(post)) if word not in text.stop_words(language)]
 
 
-def _system(run: Run, cell: Cell, registry: Registry) -> grid.System:
-    """The cell's components, with each tuned parameter at the value that most folds chose."""
-    tuned = next(result["tuned"] for result in run.record["results"] if Cell.of(result) == cell) or []
-    usual = {key: Counter(fold[key] for fold in tuned).most_common(1)[0][0] for key in (tuned[0] if tuned else ())}
-
-    def choose(kind: str, part: dict[str, Any], prefix: str) -> Choice:
-        chosen = {key.removeprefix(prefix): value for key, value in usual.items() if key.startswith(prefix)}
-        given = {name: value for name, value in part["params"].items() if value != ""}
-        if part["name"] not in registry.names(kind):
-            origin = run.record["origins"].get(part["name"], "a plugin")
-            hint = f"Add --plugin {origin}." if origin.endswith(".py") else "Install it."
-            raise Error(f"The {kind} {part['name']} came from {origin}, which is not loaded.", hint)
-        return registry.choose(kind, Spec(part["name"], {**given, **chosen}))
-
-    saved = run.record["components"]
-    parts = [*saved["features"][cell.features], *saved["models"][cell.model]]
-    kinds = ["feature"] * (len(parts) - 1) + ["model"]
-    *features, model = map(choose, kinds, parts, tuning_prefixes([part["name"] for part in parts]))
-    return grid.System(tuple(features), model)
-
-
-def _weights(
-    run: Run, cell: Cell, posts: Posts, top: int, registry: Registry, monitor: Monitor
-) -> dict[str, Any] | None:
+def _weights(system: FittedSystem, top: int) -> dict[str, list[tuple[str, float]]] | None:
     """The heaviest features for each class; None if the model is not linear."""
-    system, seed = _system(run, cell, registry), run.record["options"]["seed"]
-    posts = posts.providing([column for choice in system.features for column in grid.needs(choice, registry)])
-    rows = np.arange(len(posts.table))
-    protocol = schemes.Protocol(posts, posts, "all", "none", rows, None, [Fold(rows, rows[:1])])
-    ctx = Context(seed, posts.card.language, posts.card.numbered, monitor, Cache(monitor=monitor))
-    preparation = preparing.prepare(protocol, [system], registry, Fingerprints(registry), ctx, "macro-f1", 1)
-    fitter = Fitter(preparation.workload, registry, protocol.fits()[0])
-    try:
-        for problem in preparation.problems.values():
-            raise problem
-        classifier = fitter.fit(system.features, system.model).classifier
-    except Exception as error:
-        raise Error(f"{cell} could not be refitted.", summarise(error)) from error
-    names = [name for choice in system.features for name in _names(choice, fitter, len(system.features) > 1)]
-    weights = np.ravel(getattr(classifier, "coef_", ()))
-    if len(weights) != len(names):
+    names = [name for feature in system.features for name in _names(feature, len(system.features) > 1)]
+    weights, classes = getattr(system.model.classifier, "coef_", ()), system.model.classes
+    weights = np.atleast_2d(dense(weights))
+    if len(classes) == 2 and weights.shape == (1, len(names)):
+        rows = {classes.names[1]: (weights[0], 1), classes.names[0]: (weights[0], -1)}
+    elif weights.shape == (len(classes), len(names)) and not hasattr(system.model.classifier, "n_support_"):
+        rows = {name: (row, 1) for name, row in zip(classes.names, weights, strict=True)}
+    else:
+        # A kernel machine's rows are for pairs of classes.
         return None
-    order = np.argsort(-weights)
-    sides = {"hate": order[weights[order] > 0], "other": order[weights[order] < 0][::-1]}
-    return {kind: [(names[index], float(weights[index])) for index in side[:top]] for kind, side in sides.items()}
+    return {
+        kind: [(names[index], float(row[index])) for index in np.argsort(-sign * row)[:top] if sign * row[index] > 0]
+        for kind, (row, sign) in rows.items()
+    }
 
 
-def _names(choice: Choice, fitter: Fitter, prefixed: bool) -> list[str]:
-    block = fitter.block(choice)
-    try:
-        names = list(block.transformer.get_feature_names_out())
-    except (AttributeError, ValueError, TypeError):
-        return [f"{choice.name} {column}" for column in range(block.train.shape[1])]
-    return [f"{choice.name}: '{name}'" if prefixed else f"'{name}'" for name in names]
+def _names(feature: FittedFeature, prefixed: bool) -> list[str]:
+    if (names := feature.names()) is None:
+        return [f"{feature.choice.name} {column}" for column in range(feature.scaler.width)]
+    return [f"{feature.choice.name}: '{name}'" if prefixed else f"'{name}'" for name in names]

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from hsbench.errors import Error, unknown
-from hsbench.execution.recording import components_of
+from hsbench.execution.recording import parts_of
 from hsbench.execution.scoring import scored
 from hsbench.plugin.registry import Registry
 from hsbench.results import runs
 from hsbench.results.lookup import same_features
-from hsbench.results.predictions import Cell
+from hsbench.results.record import Components, Part, ProtocolRecord
 from hsbench.results.runs import Run
 from hsbench.specs.options import Options
 from hsbench.specs.parameters import spell
@@ -41,12 +42,12 @@ def reopen(folders: Sequence[Path], changes: Mapping[str, Any], plugins: Sequenc
 
 def _feature_set(run: Run, given: Any, plugins: Sequence[Path]) -> str:
     """The run's label of a feature set, in any spelling that `run` takes."""
-    saved = run.record["components"]["features"]
+    saved = run.record.components.features
     if isinstance(given, str):
         for label in (label for label in saved if same_features(label, without_folders(given))):
             return label
     registry = Registry.with_files(plugins)
-    wanted = components_of(grid.feature_set(given, registry))
+    wanted = parts_of(grid.feature_set(given, registry))
     for label in (label for label, parts in saved.items() if parts == wanted):
         return label
     raise unknown("feature set", str(given), saved, " in this run")
@@ -56,8 +57,8 @@ def _name(run: Run) -> str:
     return run.folder.name if run.folder else "the runs before it"
 
 
-def _protocols(run: Run) -> dict[tuple[str, str], dict[str, Any]]:
-    return {(protocol["dataset"], protocol["trained_on"]): protocol for protocol in run.record["protocols"]}
+def _protocols(run: Run) -> dict[tuple[str, str], ProtocolRecord]:
+    return {protocol.pair: protocol for protocol in run.record.protocols}
 
 
 def _check(first: Run, second: Run) -> None:
@@ -69,50 +70,51 @@ def _check(first: Run, second: Run) -> None:
             ", ".join(dict.fromkeys(" to ".join(dict.fromkeys(key[::-1])) for key in each)) for each in (ours, theirs)
         ]
         raise Error(f"{both} share no dataset: one is on {names[0]}, the other on {names[1]}.", hint)
-    datasets = {dataset["name"]: dataset for dataset in first.record["datasets"]}
-    for dataset in second.record["datasets"]:
-        if (other := datasets.get(dataset["name"], dataset))["hash"] != dataset["hash"]:
-            sizes = " against ".join(
-                f"{each['rows']:,} posts ({each['positives']:,} hateful)" for each in (other, dataset)
-            )
-            raise Error(f"{both} have different data for {dataset['name']}: the hashes differ, with {sizes}.", hint)
-    one, other = first.record["options"], second.record["options"]
+    datasets = {dataset.name: dataset for dataset in first.record.datasets}
+    for dataset in second.record.datasets:
+        if (other := datasets.get(dataset.name, dataset)).task != dataset.task:
+            raise Error(f"{both} have different classes for {dataset.name}.", hint)
+        if other.hash != dataset.hash:
+            sizes = " against ".join(f"{each.rows:,} posts ({each.positives:,} hateful)" for each in (other, dataset))
+            raise Error(f"{both} have different data for {dataset.name}: the hashes differ, with {sizes}.", hint)
+    pairs = {key: [getattr(run.record.options, key) for run in (first, second)] for key in _SHAPE_FOLDS}
     differing = [
-        f"--{key.replace('_', '-')} {spell(one[key]) or 'unset'} against {spell(other[key]) or 'unset'}"
-        for key in _SHAPE_FOLDS
-        if one[key] != other[key]
+        f"--{key.replace('_', '-')} {spell(one) or 'unset'} against {spell(other) or 'unset'}"
+        for key, (one, other) in pairs.items()
+        if one != other
     ]
     for key, protocol in theirs.items():
-        if ours[key]["hash"] != protocol["hash"] if key in ours else differing:
+        if ours[key].hash != protocol.hash if key in ours else differing:
             why = ", ".join(differing) or "the options agree, so their versions of hsbench deal rows differently"
             raise Error(f"{both} have different folds for {key[0]}: {why}.", hint)
 
 
-def _labels(first: Run, second: Run, kind: str) -> dict[str, str]:
-    """What the second run's feature sets or models are called in the merged one."""
-    ours, theirs = (run.record["components"][kind] for run in (first, second))
-    one, other = ((run.record["options"]["tune"], run.record["options"]["space"]) for run in (first, second))
-    if kind == "models" and one != other:
-        # Cells are compared with the baseline under the same model, which must be tuned alike.
-        mark = _name(second) if one[0] == other[0] else "tuned" if other[0] else "untuned"
-        return {label: f"{label} ({mark})" for label in theirs}
-    # One thing under two spellings takes the first.
+def _labels(ours: Mapping[str, list[Part]], theirs: Mapping[str, list[Part]]) -> dict[str, str]:
+    """What a second run's feature sets or models are called in the merged one. Of two spellings, the first."""
     return {
         label: label if label in ours else next((name for name, same in ours.items() if same == parts), label)
         for label, parts in theirs.items()
     }
 
 
+def _model_labels(first: Run, second: Run) -> dict[str, str]:
+    one, other = first.record.options, second.record.options
+    if (one.tune, one.space) == (other.tune, other.space):
+        return _labels(first.record.components.models, second.record.components.models)
+    # Cells are compared with the baseline under the same model, which must be tuned alike.
+    mark = _name(second) if one.tune == other.tune else "tuned" if other.tune else "untuned"
+    return {label: f"{label} ({mark})" for label in second.record.components.models}
+
+
 def _merge(first: Run, second: Run) -> Run:
     _check(first, second)
     one, other = first.record, second.record
-    components = {kind: dict(named) for kind, named in one["components"].items()}
-    labels = {kind: _labels(first, second, kind) for kind in components}
-    results, predictions = {Cell.of(result): result for result in one["results"]}, dict(first.predictions)
-    for result in other["results"]:
-        theirs = Cell.of(result)
-        cell = theirs._replace(features=labels["features"][theirs.features], model=labels["models"][theirs.model])
-        answers = second.predictions.get(theirs)
+    components = Components(dict(one.components.features), dict(one.components.models))
+    sets, models = _labels(one.components.features, other.components.features), _model_labels(first, second)
+    results, predictions = {result.cell: result for result in one.results}, dict(first.predictions)
+    for result in other.results:
+        cell = result.cell._replace(features=sets[result.features], model=models[result.model])
+        answers = second.predictions.get(result.cell)
         if cell in predictions and (
             answers is None or np.array_equal(answers.prediction, predictions[cell].prediction)
         ):
@@ -120,27 +122,33 @@ def _merge(first: Run, second: Run) -> Run:
         # The same name with other answers, as from an edited plugin, stands beside the first.
         while cell in predictions:
             cell = cell._replace(features=f"{cell.features} ({_name(second)})")
-        results[cell] = {**result, **cell._asdict()}
-        components["features"].setdefault(cell.features, other["components"]["features"][theirs.features])
-        components["models"].setdefault(cell.model, other["components"]["models"][theirs.model])
+        results[cell] = structs.replace(result, **cell._asdict())
+        components.features.setdefault(cell.features, other.components.features[result.features])
+        components.models.setdefault(cell.model, other.components.models[result.model])
         if answers is not None:
             predictions[cell] = answers
 
     new = [key for key in _protocols(second) if key not in _protocols(first)]
-    datasets = {dataset["name"]: dataset for dataset in one["datasets"]}
-    for dataset in other["datasets"]:
-        ours = datasets.get(dataset["name"], {**dataset, "folds": []})
-        folds = [fold for fold in dataset["folds"] if (dataset["name"], fold["trained_on"]) in new]
-        datasets[dataset["name"]] = {**ours, "folds": ours["folds"] + folds}
-    lists = {key: list(dict.fromkeys(one["options"][key] + other["options"][key])) for key in ("datasets", "test_on")}
-    record = {
-        **one,
-        "options": {**one["options"], **lists, **{kind: list(named) for kind, named in components.items()}},
-        "origins": {**other["origins"], **one["origins"]},
-        "components": components,
-        "datasets": list(datasets.values()),
-        "protocols": one["protocols"] + [_protocols(second)[key] for key in new],
-        "results": list(results.values()),
-    }
+    datasets = {dataset.name: dataset for dataset in one.datasets}
+    for dataset in other.datasets:
+        ours = datasets.get(dataset.name, structs.replace(dataset, folds=[]))
+        folds = [fold for fold in dataset.folds if (dataset.name, fold.trained_on) in new]
+        datasets[dataset.name] = structs.replace(ours, folds=ours.folds + folds)
+    options = structs.replace(
+        one.options,
+        datasets=list(dict.fromkeys(one.options.datasets + other.options.datasets)),
+        test_on=list(dict.fromkeys(one.options.test_on + other.options.test_on)),
+        features=list(components.features),
+        models=list(components.models),
+    )
+    record = structs.replace(
+        one,
+        options=options,
+        origins={**other.origins, **one.origins},
+        components=components,
+        datasets=list(datasets.values()),
+        protocols=one.protocols + [other.protocol(*key) for key in new],
+        results=list(results.values()),
+    )
     roles = second.roles[pd.MultiIndex.from_frame(second.roles[["dataset", "trained_on"]]).isin(new)]
     return Run(record, predictions, pd.concat([first.roles, roles], ignore_index=True))

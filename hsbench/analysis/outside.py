@@ -7,12 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from hsbench.data.classes import UNLABELLED, Classes
+from hsbench.data.target import Coding
 from hsbench.errors import Error
 from hsbench.readers import columns, labels, values
 from hsbench.readers.recognising import recognise
 from hsbench.readers.sources import Source
-from hsbench.results.predictions import Predictions
 from hsbench.results.runs import TEST, TRAIN, Run
+from hsbench.stats.predictions import Predictions
 from hsbench.storage import spreadsheet
 from hsbench.storage.dtypes import TEXT
 
@@ -63,17 +65,9 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
         hint += " A spreadsheet has rounded its ids." * bool(values.rounded(table[found["id"]]).any())
         raise Error(f"{name} {' and '.join(told)}.", hint)
 
-    original = labels.tidy(table[found["label"]])
-    try:
-        prediction = labels.Labelling.choose(original, (), None, name, answer).apply(original)
-    except Error as error:
-        raise Error(
-            error.cause, "Write predictions as 1 for hate and 0 for the rest; scores go in a `score` column."
-        ) from None
-    for line in table.index[prediction < 0]:
-        raise Error(f"Line {line} of {name} has no prediction.", "Write 1 for hate and 0 for the rest.")
+    prediction = _predictions(labels.tidy(table[found["label"]]), rows.classes, name, answer)
     order = pd.Index(ids).get_indexer(wanted)
-    score = prediction.astype(float)
+    score = rows.classes.is_hate[prediction].astype(float)
     if metric == "auc":
         score = pd.to_numeric(
             table.get(present.get("score"), pd.Series([""])).str.replace(",", "."), errors="coerce"
@@ -87,13 +81,31 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
     return replace(rows, prediction=prediction[order], score=score[order], seeds=seeds, training=None)
 
 
+def _predictions(given: pd.Series, classes: Classes, source: str, column: str) -> np.ndarray:
+    if classes.is_plain:
+        hint = "Write predictions as 1 for hate and 0 for the rest; scores go in a `score` column."
+        try:
+            found = labels.Labelling.choose(given, (), None, source, column).apply(given)
+        except Error as error:
+            raise Error(error.cause, hint) from None
+    else:
+        hint = f"Write each prediction as one of {columns.listing(classes.names)}, or as its position there from 0."
+        positions = Classes(tuple(map(str, range(len(classes)))), ())
+        is_by_position = given.dropna().isin(positions.names).all() and not given.dropna().isin(classes.names).all()
+        found = Coding(positions if is_by_position else classes, None).apply(given)
+    for line, code in zip(given.index[found < 0], found[found < 0], strict=True):
+        what = "has no prediction" if code == UNLABELLED else f"predicts '{given[line][:40]}', which is not a class"
+        raise Error(f"Line {line} of {source} {what}.", hint)
+    return found
+
+
 def fold_rows(run: Run, own_ids: Callable[[str, pd.Series], pd.Series]) -> pd.DataFrame:
     """Each fold's training and test ids. A row that was left out of a fold's training is not listed in that fold."""
     parts = []
     for (dataset, trained_on), rows in run.roles.groupby(["dataset", "trained_on"], sort=False):
-        for position, fold in enumerate(run.folds(dataset, trained_on)):
+        for position, fold in enumerate(run.record.folds(dataset, trained_on)):
             role = rows["roles"].str.slice(position, position + 1).map({TRAIN: "train", TEST: "test"}).dropna()
-            about = {key: fold[key] for key in ("trained_on", "train_size", "repeat", "fold")}
+            about = {key: getattr(fold, key) for key in ("trained_on", "train_size", "repeat", "fold")}
             parts.append(pd.DataFrame({"dataset": dataset, **about, "role": role, "id": rows["id"][role.index]}))
     table = pd.concat(parts, ignore_index=True).astype(TEXT)
     for name, rows in table.groupby(table["dataset"].where(table["role"] == "test", table["trained_on"])):

@@ -17,37 +17,46 @@ from hsbench.plugin.registry import Registry
 from hsbench.readers import files, tweets
 from hsbench.readers.columns import KNOWN
 from hsbench.readers.sources import Source
+from hsbench.results.record import DatasetRecord
 from hsbench.results.runs import Run
 from hsbench.storage.dtypes import TEXT
+from hsbench.systems.grid import Grid
 
-_HINT = "Give the data that the run was made on with -d, and the same options."
+_HINT = "Give the data that the run was made on with -d, or `datasets=` in Python, and the same options."
 
 
 @dataclass
 class Reloader:
-    """Reads a run's datasets from where it read them, or from among those `given` in their place."""
+    """Reads a run's datasets from where it read them, or from among those `given` in their place.
+
+    A run that was made in this process comes with its posts `loaded`, and its `grid`. `objects` stand in for those
+    that a saved run was given in Python.
+    """
 
     run: Run
     given: Sequence[Any]
     plugins: Sequence[Path]
     monitor: Monitor
-    _loaded: dict[str, Posts] = field(default_factory=dict)
+    loaded: dict[str, Posts] = field(default_factory=dict)
+    grid: Grid | None = None
+    objects: Sequence[Any] = ()
+    cache: bool = True
 
     @cached_property
     def registry(self) -> Registry:
         return Registry.with_files(self.plugins)
 
     def posts(self, name: str) -> Posts:
-        if name not in self._loaded:
-            saved, options = self.run.dataset(name), self.run.record["options"]
-            posts = replace(self._find(saved), own_ids=saved["own_ids"])
-            self._loaded[name] = posts.capped(options["max_per_author"], options["seed"])
-        return self._loaded[name]
+        if name not in self.loaded:
+            saved, options = self.run.record.dataset(name), self.run.record.options
+            posts = replace(self._find(saved), own_ids=saved.own_ids)
+            self.loaded[name] = posts.capped(options.max_per_author, options.seed)
+        return self.loaded[name]
 
     def own_ids(self, name: str, saved_ids: Any) -> pd.Series:
         """The user's ids of posts that the run may know by their rows alone."""
         saved_ids = pd.Series(saved_ids, dtype=TEXT)
-        if self.run.dataset(name)["own_ids"]:
+        if self.run.record.dataset(name).own_ids:
             return saved_ids
         posts = self.posts(name)
         return saved_ids.map(posts.table["id"].set_axis(posts.saved_ids))
@@ -66,14 +75,14 @@ class Reloader:
     def files(self) -> list[Path]:
         """Every file that the run, or this reloading of it, reads."""
         sources = [loading.request(spec, self.registry).source for spec in self.given]
-        return [*_paths([self.run.record, sources]), *self.plugins]
+        return [*_paths([self.run.record.parameters, sources]), *self.plugins]
 
-    def _find(self, saved: Mapping[str, Any]) -> Posts:
-        name = saved["name"]
+    def _find(self, saved: DatasetRecord) -> Posts:
+        name = saved.name
         problem = Error(f"{name} was a DataFrame, which a saved run does not hold.", _HINT)
         changed = None
-        for spec in [*self.given, *filter(None, [saved["source"]])]:
-            is_given = spec is not saved["source"]
+        for spec in [*self.given, *filter(None, [saved.source])]:
+            is_given = spec is not saved.source
             try:
                 readings = list(_readings(loading.request(spec, self.registry), saved))
             except Error as error:
@@ -83,16 +92,16 @@ class Reloader:
                 problem, readings = Error(f"{name} cannot be reloaded. {moved}", _HINT), []
             for asked in readings:
                 try:
-                    posts = loading.load(asked, self.monitor, saved["settled"])
+                    posts = loading.load(asked, self.monitor, saved.settled)
                 except Error as error:
                     problem = Error(f"{name} cannot be reloaded. {error.cause}", _HINT)
                     continue
-                if posts.hash == saved["hash"] or (not saved["settled"] and self._is_read_anew(posts, asked, saved)):
+                if posts.hash == saved.hash or (not saved.settled and self._is_read_anew(posts, asked, saved)):
                     return posts
                 changed = Error(f"{name} has changed since this run: its hash differs.", _HINT)
         raise changed or problem
 
-    def _is_read_anew(self, posts: Posts, asked: loading.Request, saved: Mapping[str, Any]) -> bool:
+    def _is_read_anew(self, posts: Posts, asked: loading.Request, saved: DatasetRecord) -> bool:
         """Whether a hash of format 1 differs only since more is now read from such a file.
 
         The run holds nothing else to tell by than its ids and labels, so this is asked only where it can be the cause.
@@ -100,21 +109,22 @@ class Reloader:
         if isinstance(asked.origin, Path):
             could_be = files.is_json(asked.origin) or tweets.is_twarc_csv(posts.table)
         else:
-            could_be = bool(saved["source"] and "name" in saved["source"])
-        options = self.run.record["options"]
-        labels = posts.capped(options["max_per_author"], options["seed"]).table.set_index("id")["label"]
-        tested = [answers for cell, answers in self.run.predictions.items() if cell.dataset == saved["name"]]
-        same = (len(labels), labels.sum()) == (saved["rows"], saved["positives"])
+            could_be = bool(saved.source and "name" in saved.source)
+        options = self.run.record.options
+        posts = posts.capped(options.max_per_author, options.seed)
+        labels = pd.Series(posts.labels, posts.table["id"])
+        tested = [answers for cell, answers in self.run.predictions.items() if cell.dataset == saved.name]
+        same = (len(labels), labels.sum()) == (saved.rows, saved.positives)
         same = same and all((labels.reindex(answers.id).to_numpy() == answers.label).all() for answers in tested)
         if could_be and same:
-            self.monitor.notice(f"{saved['name']} is now read more fully than for this run. Its ids and labels agree.")
+            self.monitor.notice(f"{saved.name} is now read more fully than for this run. Its ids and labels agree.")
         return could_be and same
 
 
-def _readings(asked: loading.Request, saved: Mapping[str, Any]) -> Iterator[loading.Request]:
+def _readings(asked: loading.Request, saved: DatasetRecord) -> Iterator[loading.Request]:
     """The ways to read a dataset as the run did. Format 1 guessed columns otherwise, but noted those that it took."""
-    note = next((note for note in saved["notes"] if note.startswith("Columns: ")), None)
-    if saved["settled"] or note is None or not isinstance(asked.origin, Path):
+    note = next((note for note in saved.notes if note.startswith("Columns: ")), None)
+    if saved.settled or note is None or not isinstance(asked.origin, Path):
         yield asked
         return
     taken = re.split(rf", (?=(?:{'|'.join(KNOWN)})(?:=|, |$))", note.removeprefix("Columns: ").removesuffix("."))

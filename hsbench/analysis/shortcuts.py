@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from hsbench.data.posts import Posts
 from hsbench.protocols.splits import Fold
 from hsbench.stats import metrics
 from hsbench.tokens import Tokens
@@ -15,9 +14,9 @@ _LEAST_GAIN = 0.002
 _macro_f1 = metrics.OF_COUNTS["macro-f1"]
 
 
-def find(posts: Posts, folds: Sequence[Fold]) -> tuple[list[str], float]:
+def find(cleaned: Sequence[str], labels: np.ndarray, folds: Sequence[Fold]) -> tuple[list[str], float]:
     """The words of the rule "hate if it holds any of these", and the macro-F1 of such rules on held-out posts."""
-    tokens, labels = Tokens.of(posts.cleaned), posts.labels
+    tokens = Tokens.of(cleaned)
     holds = sparse.csr_array(
         (np.ones(len(tokens.ids), bool), tokens.ids, tokens.starts), (len(tokens), len(tokens.words))
     )

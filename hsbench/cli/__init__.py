@@ -25,7 +25,7 @@ def _group(*commands: Callable[..., None], summary: str | None = None) -> typer.
 
 
 app = _group(
-    *(runs.run, runs.report, runs.compare, runs.explain),
+    *(runs.run, runs.report, runs.compare, runs.explain, runs.predict),
     *(datasets.fetch, datasets.describe, datasets.audit, datasets.reproduce, components.list_, components.cache),
 )
 app.add_typer(

@@ -66,18 +66,16 @@ def audit(
     plugins: common.PluginOption = None,
 ) -> None:
     """Find what would inflate a dataset's scores. Exits with 1 if a check fails."""
-    options = Options().updated(given(max_per_author=max_per_author, seed=seed, jobs=jobs, no_cache=no_cache))
+    options = Options().updated(
+        given(max_per_author=max_per_author, seed=seed, jobs=jobs, no_cache=no_cache, plugins=plugins)
+    )
     with working(format) as monitor:
         from hsbench.analysis.audit import audit
-        from hsbench.data import loading
-        from hsbench.plugin.registry import Registry
         from hsbench.reports.views.audit import view
 
-        registry = Registry.with_files(plugins or ())
-        posts = loading.load(loading.request(dataset, registry), monitor).capped(options.max_per_author, seed)
-        checks = audit(posts, options, registry, monitor)
-    show(view(posts, checks), format)
-    raise typer.Exit(int(any(check["status"] == "fail" for check in checks)))
+        found = audit(dataset, options, monitor)
+    show(view(found), format)
+    raise typer.Exit(int(any(check.status == "fail" for check in found.checks)))
 
 
 def reproduce(

@@ -92,18 +92,21 @@ def run(
         from hsbench.results import runs
 
         folder = runs.destination(options.out)
-        result = execute(options, monitor)
+        result = execute(options, monitor).run
     try:
         result = runs.save(result, folder)
         tell(f"Saved in {folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder}", "dim")
     finally:
-        show(board.view(result.document), options.format)
+        show(board.view(result), options.format)
     raise typer.Exit(int(result.failed))
 
 
 def report(
     run: Annotated[list[Path], typer.Argument(help="Saved runs. Several are merged, and their tests recomputed.")],
-    by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Slice by a column of the data. Repeatable.")] = None,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Slice by a column, or `label` for the original ones. Repeatable."),
+    ] = None,
     cell: Annotated[
         list[str] | None, Option(help="The cells to slice. Repeatable. [default: the best of each dataset]")
     ] = None,
@@ -129,13 +132,12 @@ def report(
         from hsbench.reports.views import board
         from hsbench.reports.views import slices as slices_view
         from hsbench.results import lookup, runs
-        from hsbench.results.predictions import Cell
 
         saved = merging.reopen(run, given(metric=metric, baseline=baseline, resamples=resamples), plugins or ())
         data = Reloader(saved, datasets or (), plugins or (), monitor)
         if out:
             saved = runs.save(saved, runs.destination(out))
-            if not all(dataset["settled"] for dataset in saved.record["datasets"]):
+            if not all(dataset.settled for dataset in saved.record.datasets):
                 monitor.notice("A run from hsbench 0.1 keeps its ids and names. Check those before you publish it.")
         if export_folds:
             with writer(export_folds, force, data.files, marked=False) as write:
@@ -143,11 +145,11 @@ def report(
             tell(f"Wrote the folds to {export_folds}.")
             if not by:
                 return
-        found = board.view(saved.document)
+        found = board.view(saved)
         if by:
-            best = lookup.best_cells(saved)
-            named = (result for name in cell or [""] for result in lookup.matching(saved, name))
-            chosen = list(dict.fromkeys(map(Cell.of, named)))
+            best = lookup.best_cells(saved.record)
+            named = (result.cell for name in cell or [""] for result in lookup.matching(saved.record, name))
+            chosen = list(dict.fromkeys(named))
             shown = chosen if cell else best
             wanted = chosen if format in ("json", "csv") else shown
             sliced = slices.slice_run(saved, wanted, by, data.posts)
@@ -176,7 +178,7 @@ def compare(
         from hsbench.results import runs
 
         saved = runs.load(run)
-        settings = {key: saved.record["options"][key] for key in ("metric", "resamples", "seed")}
+        settings = {key: getattr(saved.record.options, key) for key in ("metric", "resamples", "seed")}
         found = duel(
             Reloader(saved, (), plugins or (), monitor),
             a,
@@ -202,15 +204,35 @@ def explain(
     with working(format) as monitor:
         from hsbench.analysis import explain
         from hsbench.analysis.reloading import Reloader
-        from hsbench.readers.terms import Phrases, Terms
         from hsbench.reports.views.explain import view
         from hsbench.results import lookup, runs
 
         saved = runs.load(run)
         data = Reloader(saved, datasets or (), plugins or (), monitor)
-        found = []
-        for each in [lookup.only(lookup.matching(saved, cell), cell)] if cell else lookup.best_cells(saved):
-            trained, tested = data.posts(each.trained_on), data.posts(each.dataset)
-            listed = Terms(Phrases.read(terms, tested.card.language)) if terms else None
-            found.append(explain.explain(saved, each, trained, tested, listed, top, data.registry, monitor))
+        found = [explain.explain(data, each, terms, top) for each in lookup.named_or_best(saved.record, cell)]
+    show(view(found), format)
+
+
+def predict(
+    run: common.RunArgument,
+    cell: Annotated[str, typer.Argument(help="A cell, DATASET@FEATURES@MODEL or enough of it, or `best`.")],
+    posts: Annotated[str, typer.Argument(help="A file of new posts, with its options. It needs no labels.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write: .csv, .tsv or .jsonl, and .gz to compress.")],
+    format: common.FormatOption = "table",
+    datasets: common.MovedOption = None,
+    plugins: common.PluginOption = None,
+    no_cache: common.CacheOption = None,
+    force: common.ForceOption = False,
+) -> None:
+    """Fit a cell on all its posts, and label new ones. It writes their columns with `score` and `prediction`."""
+    with working(format) as monitor:
+        from hsbench.analysis.predicting import predict
+        from hsbench.analysis.reloading import Reloader
+        from hsbench.readers.sources import Source
+        from hsbench.reports.views.predicted import view
+        from hsbench.results import lookup, runs
+
+        saved = runs.load(run)
+        data = Reloader(saved, datasets or (), plugins or (), monitor, cache=not no_cache)
+        found = predict(data, lookup.one(saved.record, cell), Source.of(posts), out, force)
     show(view(found), format)

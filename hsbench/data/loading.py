@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 
 from hsbench.data.posts import Dropped, Posts, counted, tidy_rows
 from hsbench.data.settling import settle
+from hsbench.data.target import ORIGINAL, Coding, Target, columns_of_votes
 from hsbench.errors import Error, summarise
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin.components import Dataset
-from hsbench.plugin.contexts import Context
+from hsbench.plugin.contexts import LoaderContext
 from hsbench.plugin.registry import Registered, Registry
 from hsbench.readers import columns, labels, tweets
 from hsbench.readers.files import stem_of
@@ -27,7 +28,7 @@ from hsbench.specs.parameters import Parameter, bind, from_home, with_defaults
 from hsbench.specs.syntax import Spec, parse
 
 _COMMON = [Parameter("as", str, None), Parameter("positive", tuple[str, ...], ()), Parameter("threshold", float, None)]
-_COMMON += [Parameter("group", tuple[str, ...], ())]
+_COMMON += [Parameter("group", tuple[str, ...], ()), Parameter("classes", tuple[str, ...], ())]
 _OF_FILES = [*_COMMON, Parameter("language", str, "und"), *READING]
 _REQUIRED = ("text", "label")
 _EXACT = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$"
@@ -54,6 +55,8 @@ class Request:
 
 def request(given: Any, registry: Registry) -> Request:
     given, base = unbased(given)
+    if isinstance(given, Dataset):
+        return Request(given.name, registry.adopt(given, "dataset"), {})
     if isinstance(given, pd.DataFrame):
         given = {"data": given}
     if isinstance(given, Mapping) and isinstance(given.get("data"), pd.DataFrame):
@@ -80,19 +83,19 @@ def load(asked: Request, monitor: Monitor = SILENT, settled: bool = True) -> Pos
     params = asked.params
     if isinstance(asked.origin, Registered):
         card, shown = asked.origin.component, asked.origin.component.name
-        # Seed 0 always: a dataset is the same whatever the run's seed.
-        ctx = Context(0, card.language, card.numbered, monitor)
+        ctx = LoaderContext(0, card.language, card.numbered, monitor)
         read = _from_loader(asked.origin, params, ctx)
         found = {column: column for column in columns.KNOWN if column in read}
     else:
-        ctx = Context(language=params.get("language", "und").lower().replace("_", "-").partition("-")[0])
+        ctx = LoaderContext(language=params.get("language", "und").lower().replace("_", "-").partition("-")[0])
         card = Dataset(asked.name, pd.DataFrame, ctx.language)
         if isinstance(asked.origin, Path):
             read, shown = Source(asked.origin, params).raw(), asked.origin.name
         else:
-            read, shown = tweets.from_twarc_csv(_numbered(asked.origin)), asked.name
+            read, shown = tweets.from_twarc_csv(numbered(asked.origin)), asked.name
         mapped = Source(Path(), params).mapped
-        found = recognise(read, mapped, shown, _REQUIRED, params.get("positive", ()))
+        listed = [name for name in params.get("classes", ()) if name.lower() != "all"]
+        found = recognise(read, mapped, shown, _REQUIRED, params.get("positive") or listed)
         taken = (
             _taken(ours, theirs, read, mapped) for ours, theirs in found.items() if columns.is_filled(read[theirs])
         )
@@ -104,26 +107,39 @@ def load(asked: Request, monitor: Monitor = SILENT, settled: bool = True) -> Pos
     original = labels.tidy(table["label"])
     left_out = [(reason, labels.tidy(theirs)) for reason, theirs in ctx.drops]
     every = pd.concat([original, *(theirs for _, theirs in left_out)])
-    positive = params.get("positive") or [label for label in card.positive if (every == label).any()]
-    labelling = labels.Labelling.choose(every, positive, params.get("threshold"), shown, found["label"])
-    if not card.label or params.keys() & {"positive", "threshold"}:
-        ctx.note(f"Labels: {labelling.describe(original)}.")
+    coding = Coding.choose(every, params, card.positive, shown, found["label"])
+    if not card.label or params.keys() & {"positive", "threshold", "classes"}:
+        ctx.note(f"Labels: {coding.describe(original)}.")
     dropped: Dropped = {}
     for reason, theirs in left_out:
-        dropped = counted(dropped, reason, labelling.apply(theirs))
+        dropped = counted(dropped, reason, coding.classes.counted(coding.apply(theirs)))
 
+    names = labels.tidy(table[ORIGINAL]).fillna(original) if ORIGINAL in table else original
+    cast = columns_of_votes(table, pd.concat([original, names]))
+    target = Target(coding.classes, coding.apply(original), names, table[cast], found["label"])
+    answers = [*cast, *[ORIGINAL] * (ORIGINAL in table)]
     card = replace(card, inferred=(*card.inferred, *_marked_inferred(table)))
-    posts = tidy_rows(asked.name, table.assign(label=labelling.apply(original)), card, dropped, found["label"])
-    posts = replace(posts, notes=tuple(ctx.notes), source=asked.source)
-    return settle(posts, read, found, params, shown) if settled else posts
+    is_loaded = isinstance(asked.origin, Registered)
+    # The hash of a user's file covers all of it.
+    posts = tidy_rows(asked.name, table.drop(columns=answers if is_loaded else []), target, card, dropped)
+    posts = replace(
+        posts,
+        table=posts.table.drop(columns=answers, errors="ignore"),
+        notes=tuple(ctx.notes),
+        source=asked.source,
+        headings=found,
+        faults={name: Error(f"The column {name} gives the label away, so no feature may read it.") for name in answers},
+        is_outside=isinstance(asked.origin, Registered) and not asked.origin.plugin.is_built_in,
+    )
+    return settle(posts, read, params, shown) if settled else posts
 
 
-def _from_loader(entry: Registered, params: Mapping[str, Any], ctx: Context) -> pd.DataFrame:
+def _from_loader(entry: Registered, params: Mapping[str, Any], ctx: LoaderContext) -> pd.DataFrame:
     name = entry.component.name
     if entry.lacks:
         raise Error(f"{name} {entry.lacks}.")
     try:
-        table = _numbered(pd.DataFrame(entry.component.load(ctx, **with_defaults(name, entry.parameters, params))))
+        table = numbered(pd.DataFrame(entry.component.load(ctx, **with_defaults(name, entry.parameters, params))))
     except Error:
         raise
     except Exception as error:
@@ -133,7 +149,7 @@ def _from_loader(entry: Registered, params: Mapping[str, Any], ctx: Context) -> 
     return table
 
 
-def _numbered(table: pd.DataFrame) -> pd.DataFrame:
+def numbered(table: pd.DataFrame) -> pd.DataFrame:
     if not table.columns.is_unique:
         raise Error(f"The table has two columns named {table.columns[table.columns.duplicated()][0]}.", "Rename one.")
     return table.set_axis(range(1, len(table) + 1)).rename(columns=str)

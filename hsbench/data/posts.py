@@ -11,11 +11,14 @@ import pandas as pd
 
 from hsbench import limits, text
 from hsbench.copies import Copies, find_copies
+from hsbench.data.classes import UNLABELLED, UNLISTED, Classes
+from hsbench.data.target import ORIGINAL, Target
 from hsbench.errors import Error
 from hsbench.plugin.components import Dataset
 from hsbench.readers import authorship, values
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import ABSENT, KNOWN
+from hsbench.readers.labels import publishable
 from hsbench.storage.dtypes import TEXT
 
 Dropped = Mapping[str, Mapping[str, int]]  # reason -> class -> rows
@@ -24,14 +27,16 @@ REMOVED = "removed or deleted"
 
 @dataclass(frozen=True, eq=False)
 class Posts:
-    """`table` has unique ids, text and labels of 0 or 1. `hash` is that of the table as it was read.
+    """`table` has unique ids and text: all that a feature may be given. `hash` is that of the table as it was read.
 
-    Row by row beside it: `places` in the table that was read, the `names` in each column of authors, and the `ties` of
-    `group=`. `faults` are the refusals of columns that cannot be used, and `own_ids` says that a run may hold the ids.
+    Row by row beside it: the `target`, `places` in the table that was read, the `names` in each column of authors, and
+    the `ties` of `group=`. `headings` are the file's own for known columns, `faults` the refusals of columns that
+    cannot be used. `own_ids` says that a run may hold the ids, and `is_outside` that an outside plugin wrote the notes.
     """
 
     name: str
     table: pd.DataFrame
+    target: Target
     card: Dataset
     hash: str
     places: np.ndarray
@@ -40,13 +45,18 @@ class Posts:
     dropped: Dropped = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     source: Mapping[str, Any] | None = None
-    label_column: str = "label"
+    headings: Mapping[str, str] = field(default_factory=dict)
     faults: Mapping[str, Error] = field(default_factory=dict)
     own_ids: bool = True
+    is_outside: bool = False
 
-    @cached_property
+    @property
     def labels(self) -> np.ndarray:
-        return self.table["label"].to_numpy(np.int8)
+        return self.target.labels
+
+    @property
+    def classes(self) -> Classes:
+        return self.target.classes
 
     @cached_property
     def saved_ids(self) -> pd.Series:
@@ -95,8 +105,15 @@ class Posts:
     def rows(self, kept: np.ndarray, reason: str) -> "Posts":
         """These posts without the rows that are not `kept`, which are counted."""
         table, names, ties = (each[kept].reset_index(drop=True) for each in (self.table, self.names, self.ties))
-        dropped = counted(self.dropped, reason, self.labels[~kept])
-        return replace(self, table=table, places=self.places[kept], names=names, ties=ties, dropped=dropped)
+        dropped = counted(self.dropped, reason, self.classes.counted(self.labels[~kept]))
+        target, places = self.target[kept], self.places[kept]
+        return replace(self, table=table, target=target, places=places, names=names, ties=ties, dropped=dropped)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table with its target, as users see it."""
+        first = {"label": self.classes.named(self.labels), ORIGINAL: self.target.original}
+        parts = self.table[["id", "text"]].assign(**first), self.table.drop(columns=["id", "text"]), self.target.votes
+        return pd.concat(parts, axis="columns")
 
     def capped(self, most: int | None, seed: int) -> "Posts":
         """A random sample of at most so many posts an author."""
@@ -123,15 +140,10 @@ class Posts:
         return replace(self, table=self.table.assign(gender=gender), card=card)
 
 
-def by_class(labels: np.ndarray) -> dict[str, int]:
-    counts = {"hate": int((labels == 1).sum()), "other": int((labels == 0).sum())}
-    return counts | ({"unlabelled": int((labels < 0).sum())} if (labels < 0).any() else {})
-
-
-def counted(dropped: Dropped, reason: str, labels: np.ndarray) -> Dropped:
-    if not len(labels):
+def counted(dropped: Dropped, reason: str, more: Mapping[str, int]) -> Dropped:
+    if not any(more.values()):
         return dropped
-    before, more = dropped.get(reason, {}), by_class(labels)
+    before = dropped.get(reason, {})
     return {**dropped, reason: {kind: before.get(kind, 0) + more.get(kind, 0) for kind in {**before, **more}}}
 
 
@@ -147,15 +159,19 @@ def hash_columns(table: pd.DataFrame, columns: Iterable[str]) -> str:
     return content.hexdigest()
 
 
-def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped, label_column: str) -> Posts:
-    """Posts from a typed table whose labels are 1, 0 or -1 for none, and whose index holds line numbers."""
-    lengths = table["text"].str.len()
+def refuse_long(texts: pd.Series, name: str) -> None:
+    lengths = texts.str.len()
     if lengths.max() > limits.POST_CHARACTERS:
         raise Error(
             f"Line {lengths.idxmax()} of {name} holds a post of {lengths.max():,} characters.",
             f"The limit is {limits.POST_CHARACTERS:,}. Shorten or remove it.",
         )
-    table = table.reset_index(drop=True)
+
+
+def tidy_rows(name: str, table: pd.DataFrame, target: Target, card: Dataset, dropped: Dropped) -> Posts:
+    """Posts from a typed table whose index holds line numbers, and the target of all its rows."""
+    refuse_long(table["text"], name)
+    table = table.reset_index(drop=True).assign(label=target.labels)
     numbers = pd.Series(np.arange(1, len(table) + 1)).astype(TEXT)
     ids = table.get("id", numbers)
     # A rounded or absent id names no post, so it never makes two rows one.
@@ -165,25 +181,27 @@ def tidy_rows(name: str, table: pd.DataFrame, card: Dataset, dropped: Dropped, l
 
     def drop(reason: str, unwanted: pd.Series) -> None:
         nonlocal table, dropped
-        dropped = counted(dropped, reason, table["label"][unwanted].to_numpy())
+        dropped = counted(dropped, reason, target.classes.counted(table["label"][unwanted].to_numpy()))
         table = table[~unwanted]
 
     drop("no text", table["text"] == "")
-    drop("no label", table["label"] < 0)
+    drop("no label", table["label"] == UNLABELLED)
     if not table["id"].is_unique:
         drop("conflicting labels", table.groupby(["id", "text"])["label"].transform("nunique") > 1)
         drop("repeated row", table.duplicated(["id", "text"]))
+    if (unlisted := table["label"] == UNLISTED).any():
+        dropped = counted(dropped, "class not listed", publishable(target.original.iloc[table.index[unlisted]]))
+        table = table[~unlisted]
+    table = table.copy(deep=False)
     while not table["id"].is_unique:
         turn = table.groupby("id").cumcount()
         table["id"] = table["id"].where(turn == 0, table["id"] + "-" + (turn + 1).astype(TEXT))
     if table.empty:
-        cause = f"{name} has no row with both a text and a label in its column {label_column}."
+        cause = f"{name} has no row with both a text and a label in its column {target.column}."
         raise Error(cause, "Check the columns given as text= and label=.")
     places = table.index.to_numpy()
     table = table.dropna(axis="columns", how="all").reset_index(drop=True)
     known = [column for column in KNOWN if column in table]
     table = table[known + [column for column in table if column not in KNOWN]]
-    nothing = table[[]]
-    return Posts(
-        name, table, card, hash_columns(table, table), places, nothing, nothing, dropped, label_column=label_column
-    )
+    content, nothing = hash_columns(table, table), table[[]]
+    return Posts(name, table.drop(columns="label"), target[places], card, content, places, nothing, nothing, dropped)

@@ -28,9 +28,14 @@ _OPAQUE = (
 _LOOKED_AT = 100
 
 
-def settle(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], params: Mapping[str, Any], shown: str) -> Posts:
-    """`read` is the table under its own headings, of which `found` names the known ones."""
-    posts = posts.rows(~matches(posts.table["text"], _GONE, case=False).to_numpy(), REMOVED)
+def are_gone(texts: pd.Series) -> pd.Series:
+    return matches(texts, _GONE, case=False)
+
+
+def settle(posts: Posts, read: pd.DataFrame, params: Mapping[str, Any], shown: str) -> Posts:
+    """`read` is the table under its own headings."""
+    found = posts.headings
+    posts = posts.rows(~are_gone(posts.table["text"]).to_numpy(), REMOVED)
     if posts.table.empty:
         raise Error(f"Every post of {shown} was removed or deleted.")
     read = read.iloc[posts.places]
@@ -64,7 +69,7 @@ def settle(posts: Posts, read: pd.DataFrame, found: Mapping[str, str], params: M
             )
     if posts.has("age") and (fault := values.impossible_age(table["age"].set_axis(read.index), found["age"], shown)):
         notes.append(f"The column {called(found['age'])} holds birth years or impossible ages, and is not used.")
-        posts = replace(posts, table=table.drop(columns="age"), faults={"age": fault})
+        posts = replace(posts, table=table.drop(columns="age"), faults={**posts.faults, "age": fault})
     return replace(posts, notes=(*posts.notes, *filter(None, notes)))
 
 

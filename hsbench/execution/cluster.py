@@ -5,7 +5,7 @@ import pickle
 import secrets
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +15,7 @@ from hsbench.execution.outcomes import Outcome
 from hsbench.execution.tasks import Task, perform
 from hsbench.plugin import fingerprints
 from hsbench.plugin.onefile import PluginFile
-from hsbench.plugin.registry import Choice, Registry
+from hsbench.plugin.registry import Choice, Registered, Registry, loaded
 from hsbench.systems.preparing import Workload
 
 _CONNECT_SECONDS = 5
@@ -24,7 +24,7 @@ _RESUME = "Finished work is cached, so the same command goes on from here."
 
 
 class Cluster:
-    def __init__(self, address: str, registry: Registry, choices: Sequence[Choice]) -> None:
+    def __init__(self, address: str, choices: Sequence[Choice]) -> None:
         try:
             import distributed
         except ImportError:
@@ -32,14 +32,19 @@ class Cluster:
         # They log a traceback for each lost connection, which hsbench reports in a line.
         for name in ("distributed", "distributed.client", "distributed.core", "tornado.application"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
-        self._distributed, self._address, self._files = distributed, address, registry.files
+        entries = {choice.entry for choice in choices if not choice.entry.plugin.own}
+        self._distributed, self._address, self._files = (
+            distributed,
+            address,
+            [*dict.fromkeys(each.plugin.file for each in entries if each.plugin.file)],
+        )
         self._parcels: list[Any] = []
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
             hint = "Start one with `dask scheduler`, and give its address as tcp://HOST:8786."
             raise Error(f"No Dask scheduler answers at {address}.", hint) from None
-        self._expected = _inventory(registry, {(choice.kind, choice.name) for choice in choices})
+        self._expected = _inventory(entries)
         try:
             self._check_workers()
         except BaseException:
@@ -72,7 +77,7 @@ class Cluster:
         parcel = self._parcels[task.workload]
         key = f"hsbench-{secrets.token_hex(8)}"
         # As bytes: the scheduler unpickles what it is sent, and Dask would look inside a dataclass.
-        order = pickle.dumps((task, self._files, self._expected))
+        order = pickle.dumps((task.packed(), self._files, self._expected))
         return self._client.submit(_perform, order, parcel, f"workload of {parcel.key}", key=key)
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Finished]:
@@ -109,28 +114,28 @@ class Cluster:
             self._client.close()
 
 
-def _inventory(registry: Registry, components: Any) -> dict[Any, str]:
+def _inventory(entries: Iterable[Registered]) -> dict[Any, str]:
     """What must be the same on a worker for its predictions to be ours."""
-    code = {(kind, name): fingerprints.own_code(registry.find(kind, name)) for kind, name in components}
+    code = {(entry.kind, entry.component.name): fingerprints.own_code(entry) for entry in entries}
     return {**code, ("library", "scikit-learn"): str(fingerprints.versions()["scikit-learn"])}
 
 
-def _mismatch(files: Sequence[PluginFile], expected: Mapping[Any, str], registry: Registry | None = None) -> str:
-    registry = registry or Registry(files)
+def _mismatch(files: Sequence[PluginFile], expected: Mapping[Any, str]) -> str:
+    registry = Registry(files)
     components = [key for key in expected if key[0] != "library"]
     for kind, name in components:
         if name not in registry.names(kind):
             return f"it lacks the plugin that provides the {kind} {name}."
         if lacks := registry.find(kind, name).lacks:
             return f"the {kind} {name} {lacks}."
-    found = _inventory(registry, components)
+    found = _inventory(registry.find(*key) for key in components)
     return next(
         (f"it has another version of the {key[0]} {key[1]}." for key in expected if found[key] != expected[key]), ""
     )
 
 
 _TURN = threading.Lock()
-_opened: dict[str, tuple[Workload, Registry]] = {}
+_opened: dict[str, Workload] = {}
 
 
 def _perform(order: bytes, parcel: bytes, name: str) -> list[Outcome]:
@@ -138,10 +143,10 @@ def _perform(order: bytes, parcel: bytes, name: str) -> list[Outcome]:
     # One task at a time in a process: scikit-learn's liblinear has one random generator for all threads.
     with _TURN:
         if name not in _opened:
-            registry = Registry(files)
+            loaded.cache_clear()
             # A worker may have joined after the first check.
-            if problem := _mismatch(files, expected, registry):
+            if problem := _mismatch(files, expected):
                 raise Error(f"A worker cannot run this: {problem}", "Install the same packages on every worker.")
             _opened.clear()
-            _opened[name] = pickle.loads(parcel), registry
-        return perform(task, *_opened[name])
+            _opened[name] = pickle.loads(parcel)
+        return perform(pickle.loads(task), _opened[name])

@@ -5,7 +5,6 @@ from typing import Protocol
 
 from hsbench.execution.outcomes import Outcome
 from hsbench.execution.tasks import Task, perform
-from hsbench.plugin.registry import Registry
 from hsbench.systems.preparing import Workload
 
 Finished = tuple[Task, list[Outcome]]
@@ -24,8 +23,7 @@ class Executor(Protocol):
 
 
 class InProcess:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(self) -> None:
         self._workloads: list[Workload] = []
 
     def ship(self, work: Workload) -> int:
@@ -34,7 +32,7 @@ class InProcess:
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Finished]:
         for task in tasks:
-            yield task, perform(task, self._workloads[task.workload], self._registry)
+            yield task, perform(task, self._workloads[task.workload])
 
     def close(self) -> None:
         self._workloads.clear()

@@ -11,6 +11,7 @@ import numpy as np
 
 from hsbench.errors import Skip, summarise
 from hsbench.plugin.watching import Reads, are_unchanged
+from hsbench.results.record import Status
 
 _KEPT = ("seconds", "chosen", "notes", "warnings", "drew", "shares_seed")
 
@@ -19,7 +20,7 @@ _KEPT = ("seconds", "chosen", "notes", "warnings", "drew", "shares_seed")
 class Outcome:
     """`drew` says that a global random generator was used, and `shares_seed` that a `prepare` step used the seed."""
 
-    status: str = "ok"
+    status: Status = "ok"
     reason: str | None = None
     score: np.ndarray = field(default_factory=lambda: np.empty(0))
     prediction: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))

@@ -10,7 +10,7 @@ from hsbench.data.posts import hash_columns
 from hsbench.errors import Error
 from hsbench.execution.outcomes import Outcome
 from hsbench.plugin.fingerprints import Fingerprints
-from hsbench.plugin.registry import Choice, Registry
+from hsbench.plugin.registry import Choice
 from hsbench.plugin.seeding import SEEDS
 from hsbench.protocols.schemes import Fit, Protocol
 from hsbench.readers.columns import listing
@@ -20,7 +20,7 @@ from hsbench.systems.grid import Grid, Named, System, given_columns, needs
 from hsbench.systems.preparing import variants
 
 
-@dataclass
+@dataclass(eq=False)
 class Plan:
     """One system on one protocol. `keys` name its outcomes, fit by fit; `problem` stands for all of them.
 
@@ -37,16 +37,16 @@ class Plan:
     is_seeded: bool = False
 
 
-def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options, known: Fingerprints) -> Iterator[Plan]:
+def plans(protocol: Protocol, grid: Grid, options: Options, known: Fingerprints) -> Iterator[Plan]:
     card = protocol.source.card
-    common = digest(hash_columns(protocol.table, ["label"]), card.language, card.numbered, options.seed)
+    common = digest(protocol.labels.tobytes().hex(), vars(protocol.classes), card.language, card.numbered, options.seed)
     if options.tune:
         inner = [protocol.groups, *(vars(protocol.copies).values() if protocol.copies else ())]
         common = digest(common, options.metric, [np.asarray(each).tolist() for each in inner])
     column_hash = cache(lambda column: hash_columns(protocol.table, [column]))
 
     def identity(choice: Choice) -> list[object]:
-        columns = given_columns(choice, registry, list(protocol.table)) if choice.kind == "feature" else []
+        columns = given_columns(choice, list(protocol.table)) if choice.entry.kind == "feature" else []
         return [choice.name, known.by_content(choice.params), known.code(choice), list(map(column_hash, columns))]
 
     once = protocol.fits()
@@ -55,10 +55,10 @@ def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options, 
     for features in grid.feature_sets:
         for model in grid.models:
             system = grid.system(features, model)
-            is_steady = all(registry.component(choice).steady for choice in system.choices)
+            is_steady = all(choice.component.steady for choice in system.choices)
             plan = Plan(features, model, system, once if is_steady else several)
             try:
-                if reason := _obstacle(protocol, plan.system, registry):
+                if reason := _obstacle(protocol, plan.system):
                     plan.problem = Outcome("skipped", reason, is_ours=True)
                 else:
                     spaces = [plan.system.space(choice) for choice in plan.system.choices]
@@ -78,11 +78,11 @@ def plans(protocol: Protocol, grid: Grid, registry: Registry, options: Options, 
             yield plan
 
 
-def _obstacle(protocol: Protocol, system: System, registry: Registry) -> str | None:
+def _obstacle(protocol: Protocol, system: System) -> str | None:
     for choice in system.choices:
-        if lacks := registry.find(choice.kind, choice.name).lacks:
+        if lacks := choice.entry.lacks:
             return f"{choice.name} {lacks}"
-    wanted = list(dict.fromkeys(column for choice in variants(system) for column in needs(choice, registry)))
+    wanted = list(dict.fromkeys(column for choice in variants(system) for column in needs(choice)))
     for posts in protocol.datasets:
         if absent := [column for column in wanted if not posts.has(column)]:
             owner = "the dataset" if len(protocol.datasets) == 1 else posts.name

@@ -1,88 +1,88 @@
 """From protocols and outcomes to the record of a run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hsbench.data.posts import Posts, by_class, hash_columns
+from hsbench.data.posts import Posts, hash_columns
 from hsbench.execution.outcomes import Outcome
 from hsbench.execution.planning import Plan
 from hsbench.execution.privacy import Scrubber
 from hsbench.plugin import fingerprints
-from hsbench.plugin.registry import Registry
 from hsbench.protocols.schemes import Fit, Protocol
 from hsbench.results import runs
-from hsbench.results.predictions import Cell, Predictions
+from hsbench.results.record import (
+    FORMAT,
+    CellResult,
+    Components,
+    DatasetRecord,
+    FoldRecord,
+    Part,
+    ProtocolRecord,
+    Record,
+    RecordedOptions,
+    Shared,
+)
 from hsbench.specs.options import Options
 from hsbench.specs.parameters import Range, from_home, spell
+from hsbench.specs.syntax import parse
 from hsbench.stats import metrics
+from hsbench.stats.predictions import Cell, Predictions
 from hsbench.storage import paths
 from hsbench.storage.cache import digest
 from hsbench.systems.grid import Grid, Named
 
-# How and where the work was done says nothing of its results.
-_UNRECORDED = {"jobs", "scheduler", "cache", "out", "format"}
 _CONCENTRATED = 10
 
 
 def record(
-    planned: Mapping[Protocol, Sequence[Plan]],
-    done: Mapping[str, Outcome],
-    grid: Grid,
-    options: Options,
-    registry: Registry,
+    planned: Mapping[Protocol, Sequence[Plan]], done: Mapping[str, Outcome], grid: Grid, options: Options
 ) -> runs.Run:
     """The run with its predictions, and with every figure that needs no metric."""
-    results, predictions = [], {}
-    for protocol, plans in planned.items():
-        for cell, result, answers in _results(protocol, plans, done, registry):
-            results.append({**cell._asdict(), **result})
-            if answers is not None:
-                predictions[cell] = answers
+    found = [each for protocol, plans in planned.items() for each in _results(protocol, plans, done)]
     datasets = list(dict.fromkeys(posts for protocol in planned for posts in protocol.datasets))
-    choices = [choice for named in (*grid.feature_sets, *grid.models) for choice in named.choices]
-    content = {
-        "format": runs.FORMAT,
-        "options": _options(list(planned), grid, options),
-        "versions": fingerprints.versions(),
-        "origins": {choice.name: registry.find(choice.kind, choice.name).plugin.origin for choice in choices},
-        "components": {
-            kind: {named.label: components_of(named) for named in each}
-            for kind, each in (("features", grid.feature_sets), ("models", grid.models))
-        },
-        "datasets": [_dataset(posts, list(planned), registry) for posts in datasets],
-        "protocols": [_protocol(protocol) for protocol in planned],
-        "results": results,
-    }
+    content = Record(
+        format=FORMAT,
+        options=_options(list(planned), grid, options),
+        versions=fingerprints.versions(),
+        origins={choice.name: choice.entry.plugin.origin for choice in grid.choices},
+        components=Components(
+            *({named.label: parts_of(named) for named in each} for each in (grid.feature_sets, grid.models))
+        ),
+        datasets=[_dataset(posts, list(planned)) for posts in datasets],
+        protocols=[_protocol(protocol) for protocol in planned],
+        results=[result for result, _ in found],
+    )
     ids = {posts.name: posts.table["id"].set_axis(posts.saved_ids) for posts in datasets if not posts.own_ids}
-    run = runs.Run(content, predictions, pd.concat(map(_roles, planned), ignore_index=True), ids=ids)
+    run = runs.Run(content, {}, pd.concat(map(_roles, planned), ignore_index=True), ids=ids)
+    predictions = {result.cell: answers for result, answers in found if answers is not None}
     return replace(
         run, predictions={cell: replace(each, training=run.training(cell)) for cell, each in predictions.items()}
     )
 
 
-def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> dict[str, Any]:
-    settings = {field.name: getattr(options, field.name) for field in fields(options) if field.name not in _UNRECORDED}
-    return settings | {
+def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> RecordedOptions:
+    settings = {name: getattr(options, name) for name in RecordedOptions.__struct_fields__}
+    settings |= {
         "datasets": list(dict.fromkeys(protocol.source.name for protocol in protocols)),
-        "test_on": list(dict.fromkeys(protocol.target.name for protocol in protocols)) if options.test_on else [],
+        "test_on": list(dict.fromkeys(protocol.tested.name for protocol in protocols)) if options.test_on else [],
         "features": [named.label for named in grid.feature_sets],
         "models": [named.label for named in grid.models],
         "baseline": grid.baseline,
         "repeats": options.repeats or 1,
         "train_sizes": sorted(set(options.train_sizes)),
-        "space": [paths.without_folders(str(each)) for each in options.space],
+        "space": [paths.without_folders(str(parse(each))) for each in options.space],
         "plugins": [path.name for path in options.plugins],
     }
+    return RecordedOptions(**settings)
 
 
-def components_of(named: Named) -> list[dict[str, Any]]:
-    """Every parameter, so that a later release with other defaults can fit the same thing."""
-    return [{"name": choice.name, "params": _settled(choice.params)} for choice in named.choices]
+def parts_of(named: Named) -> list[Part]:
+    return [Part(choice.name, _settled(choice.params)) for choice in named.choices]
 
 
 def _settled(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,72 +101,72 @@ def _holds_path(value: Any) -> bool:
     return isinstance(value, Path) or (isinstance(value, list) and any(map(_holds_path, value)))
 
 
-def _dataset(posts: Posts, protocols: Sequence[Protocol], registry: Registry) -> dict[str, Any]:
-    card, tested = posts.card, [protocol for protocol in protocols if protocol.target is posts]
-    trained = [protocol for protocol in protocols if protocol.source is posts]
-    hate_by_author = posts.table["author"][posts.labels == 1].value_counts() if posts.has("author") else pd.Series()
-    most_hate = int((hate_by_author.cumsum() <= posts.labels.sum() / 2).sum()) + 1
+def _dataset(posts: Posts, protocols: Sequence[Protocol]) -> DatasetRecord:
+    card, tested = posts.card, [protocol for protocol in protocols if protocol.tested is posts]
+    trained, hateful = [protocol for protocol in protocols if protocol.source is posts], posts.target.hateful
+    hate_by_author = posts.table["author"][hateful].value_counts() if posts.has("author") else pd.Series()
+    most_hate = int((hate_by_author.cumsum() <= hateful.sum() / 2).sum()) + 1
     concentrated = most_hate <= min(_CONCENTRATED, len(hate_by_author))
-    source = posts.source and {name: _with_paths(value) for name, value in posts.source.items()}
-    is_outside = not posts.is_users_own and not registry.find("dataset", posts.card.name).plugin.is_built_in
-    notes = list(map(Scrubber([posts]) if is_outside else str, posts.notes))
+    notes = list(map(Scrubber([posts]) if posts.is_outside else str, posts.notes))
     if templated := posts.copies.templated:
         notes.append(f"{templated:,} posts fill one template. Among them, only equal texts count as copies.")
-    return {
-        "name": posts.name,
-        "language": card.language,
-        "rows": len(posts.table),
-        "positives": int(posts.labels.sum()),
-        "authors": int(posts.authors.max()) + 1 if posts.has("author") else None,
-        "groups": int(posts.groups.max()) + 1,
-        "effective_groups": metrics.effective_groups(posts.groups),
-        "grouped_by": (trained or tested)[0].grouped_by,
-        "resampled_by": "author" if posts.has("author") else "text",
-        "majority": None,
-        "dropped": posts.dropped,
-        "folds": [fold for protocol in tested for fold in _folds(protocol)],
-        "authors_of_most_hate": most_hate if concentrated else None,
-        "synthetic": card.synthetic,
-        "test_only": card.test_only,
-        "inferred": [column for column in card.inferred if posts.has(column)],
-        "notes": notes,
-        "licence": card.licence,
-        "citation": card.citation,
-        "source": source,
-        "hash": posts.hash,
-        "own_ids": posts.own_ids,
-        "settled": True,
-    }
+    return DatasetRecord(
+        name=posts.name,
+        language=card.language,
+        rows=len(posts.table),
+        positives=int(hateful.sum()),
+        classes=posts.target.sizes,
+        positive=list(posts.classes.hate),
+        authors=int(posts.authors.max()) + 1 if posts.has("author") else None,
+        groups=int(posts.groups.max()) + 1,
+        effective_groups=metrics.effective_groups(posts.groups),
+        grouped_by=(trained or tested)[0].grouped_by,
+        resampled_by="author" if posts.has("author") else "text",
+        majority=None,
+        dropped={reason: dict(counts) for reason, counts in posts.dropped.items()},
+        folds=[fold for protocol in tested for fold in _folds(protocol)],
+        authors_of_most_hate=most_hate if concentrated else None,
+        synthetic=card.synthetic,
+        test_only=card.test_only,
+        inferred=[column for column in card.inferred if posts.has(column)],
+        notes=notes,
+        licence=card.licence,
+        citation=card.citation,
+        source={name: _with_paths(value) for name, value in posts.source.items()} if posts.source else None,
+        hash=posts.hash,
+        own_ids=posts.own_ids,
+        settled=True,
+    )
 
 
-def _folds(protocol: Protocol) -> Iterator[dict[str, Any]]:
-    labels = protocol.labels
+def _folds(protocol: Protocol) -> Iterator[FoldRecord]:
+    labels, counted = protocol.labels, protocol.classes.counted
     for fold in protocol.folds:
-        yield {
-            "trained_on": protocol.source.name,
-            "train_size": fold.train_size,
-            "repeat": fold.repeat,
-            "fold": fold.index,
-            "train": by_class(labels[fold.train]),
-            "test": by_class(labels[fold.test]),
-            "left_out": {reason: by_class(labels[rows]) for reason, rows in fold.left_out.items()},
-        }
+        yield FoldRecord(
+            trained_on=protocol.source.name,
+            train_size=fold.train_size,
+            repeat=fold.repeat,
+            fold=fold.index,
+            train=counted(labels[fold.train]),
+            test=counted(labels[fold.test]),
+            left_out={reason: counted(labels[rows]) for reason, rows in fold.left_out.items()},
+        )
 
 
-def _protocol(protocol: Protocol) -> dict[str, Any]:
+def _protocol(protocol: Protocol) -> ProtocolRecord:
     tested = np.concatenate([fold.test for fold in protocol.folds if fold.train_size == protocol.folds[0].train_size])
-    return {
-        "dataset": protocol.target.name,
-        "trained_on": protocol.source.name,
-        "split": protocol.split,
-        "grouped_by": protocol.grouped_by,
-        "folds": max(fold.index for fold in protocol.folds) + 1,
-        "tested": by_class(protocol.labels[tested]),
-        "effective_groups": metrics.effective_groups(protocol.target.groups[tested - protocol.first_target_row]),
-        "majority": None,
-        "shared": protocol.shared,
-        "hash": digest(protocol.fold_hashes, hash_columns(protocol.saved_ids.to_frame("id"), ["id"])),
-    }
+    return ProtocolRecord(
+        dataset=protocol.tested.name,
+        trained_on=protocol.source.name,
+        split=protocol.split,
+        grouped_by=protocol.grouped_by,
+        folds=max(fold.index for fold in protocol.folds) + 1,
+        tested=protocol.classes.counted(protocol.labels[tested]),
+        effective_groups=metrics.effective_groups(protocol.tested.groups[tested - protocol.first_tested_row]),
+        majority=None,
+        shared=Shared(**protocol.shared) if protocol.shared else None,
+        hash=digest(protocol.fold_hashes, hash_columns(protocol.saved_ids.to_frame("id"), ["id"])),
+    )
 
 
 def _roles(protocol: Protocol) -> pd.DataFrame:
@@ -174,51 +174,43 @@ def _roles(protocol: Protocol) -> pd.DataFrame:
     for position, fold in enumerate(protocol.folds):
         letters[fold.train, position], letters[fold.test, position] = ord(runs.TRAIN), ord(runs.TEST)
     roles = letters.view(f"S{len(protocol.folds)}").ravel().astype(str)
-    names = {"dataset": protocol.target.name, "trained_on": protocol.source.name}
+    names = {"dataset": protocol.tested.name, "trained_on": protocol.source.name}
     return pd.DataFrame({**names, "id": protocol.saved_ids, "roles": roles})
 
 
 def _results(
-    protocol: Protocol, plans: Sequence[Plan], done: Mapping[str, Outcome], registry: Registry
-) -> Iterator[tuple[Cell, dict[str, Any], Predictions | None]]:
+    protocol: Protocol, plans: Sequence[Plan], done: Mapping[str, Outcome]
+) -> Iterator[tuple[CellResult, Predictions | None]]:
     scrub = Scrubber(protocol.datasets)
     for size in dict.fromkeys(fold.train_size for fold in protocol.folds):
         shared: dict[int, Predictions] = {}
         for plan in plans:
-            cell = Cell(protocol.target.name, plan.features.label, plan.model.label, protocol.source.name, size)
+            cell = Cell(protocol.tested.name, plan.features.label, plan.model.label, protocol.source.name, size)
             fits = {position: fit for position, fit in enumerate(plan.fits) if fit.fold.train_size == size}
             outcomes = [plan.problem] if plan.problem else [done[plan.keys[position]] for position in fits]
             worst = min(outcomes, key=lambda outcome: ("failed", "skipped", "ok").index(outcome.status))
             # hsbench's own reasons and notes quote nothing, and a post may happen to share their words.
-            is_outside = not all(registry.find(each.kind, each.name).plugin.is_built_in for each in plan.system.choices)
+            is_outside = not all(choice.entry.plugin.is_built_in for choice in plan.system.choices)
             told = scrub if worst.status == "failed" or (is_outside and not worst.is_ours) else str
-            result = {
-                "status": worst.status,
-                "reason": worst.reason and told(worst.reason),
-                "seconds": round(sum(outcome.seconds for outcome in outcomes), 3),
-                "tuned": [outcome.chosen for outcome in outcomes] if worst.chosen else None,
-                "notes": list(
-                    dict.fromkeys(
-                        note for each in outcomes for note in (*map(told, each.notes), *map(scrub, each.warnings))
-                    )
-                ),
-            }
+            notes = (note for each in outcomes for note in (*map(told, each.notes), *map(scrub, each.warnings)))
+            result = CellResult(
+                *cell,
+                status=worst.status,
+                reason=worst.reason and told(worst.reason),
+                seconds=round(sum(outcome.seconds for outcome in outcomes), 3),
+                tuned=[outcome.chosen or {} for outcome in outcomes] if worst.chosen is not None else None,
+                notes=list(dict.fromkeys(notes)),
+            )
             if worst.status != "ok":
-                yield cell, result, None
+                yield result, None
                 continue
             if len(fits) not in shared:
                 shared[len(fits)] = _unanswered(protocol, list(fits.values()))
-            answers = [np.concatenate([getattr(each, name) for each in outcomes]) for name in ("score", "prediction")]
-            yield (
-                cell,
-                result,
-                replace(
-                    shared[len(fits)],
-                    score=answers[0],
-                    prediction=answers[1],
-                    seeds=_seeds(plan, list(fits.values()), outcomes),
-                ),
+            score, prediction = (
+                np.concatenate([getattr(each, name) for each in outcomes]) for name in ("score", "prediction")
             )
+            seeds = _seeds(plan, list(fits.values()), outcomes)
+            yield result, replace(shared[len(fits)], score=score, prediction=prediction, seeds=seeds)
 
 
 def _unanswered(protocol: Protocol, fits: Sequence[Fit]) -> Predictions:
@@ -227,10 +219,11 @@ def _unanswered(protocol: Protocol, fits: Sequence[Fit]) -> Predictions:
         np.repeat([fit.repeat for fit in fits], lengths),
         np.repeat([fit.fold.index for fit in fits], lengths),
         protocol.saved_ids.to_numpy(object)[rows],
-        protocol.target.groups[rows - protocol.first_target_row],
+        protocol.tested.groups[rows - protocol.first_tested_row],
         protocol.labels[rows],
         np.empty(0),
         np.empty(0),
+        classes=protocol.classes,
     )
 
 

@@ -1,22 +1,33 @@
 """A whole run: load, split, fit and score."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from hsbench import limits
 from hsbench.data import loading
+from hsbench.data.posts import Posts
 from hsbench.errors import Error
 from hsbench.execution import planning, recording, scheduling
-from hsbench.execution.scoring import scored
+from hsbench.execution.scoring import require_metric, scored
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin.fingerprints import Fingerprints
-from hsbench.plugin.registry import Registry
+from hsbench.plugin.registry import Choice, Registry
 from hsbench.protocols.schemes import Protocol, protocols
 from hsbench.results.runs import Run
 from hsbench.specs.options import Options
 from hsbench.systems import grid as grids
 
 
-def execute(options: Options, monitor: Monitor = SILENT) -> Run:
+@dataclass(frozen=True)
+class Execution:
+    """A run, with the posts and components behind it, which are not saved."""
+
+    run: Run
+    posts: Mapping[str, Posts]
+    grid: grids.Grid
+
+
+def execute(options: Options, monitor: Monitor = SILENT) -> Execution:
     """Run what the options name. Every name and parameter is checked before any data is read."""
     registry = Registry.with_files(options.plugins)
     grid = grids.resolve(options, registry)
@@ -30,41 +41,42 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Run:
             "--split has no effect here: --test-on trains on all of one dataset and tests on all of another."
         )
     _check_size(len(sources) * max(len(targets), 1) * len(grid.feature_sets) * len(grid.models), options)
-    wanted = wanted_columns(grid, registry)
+    wanted = wanted_columns(grid.choices)
     loaded = {
         name: loading.load(asked, monitor).capped(options.max_per_author, options.seed).providing(wanted)
         for name, asked in (sources | targets).items()
     }
     chosen = [[loaded[name] for name in names] for names in (sources, targets)]
-    run = evaluate(list(protocols(chosen[0], chosen[1], options)), options, registry, monitor)
+    run = evaluate(list(protocols(chosen[0], chosen[1], options)), grid, options, monitor)
     if not run.predictions:
-        reasons = dict.fromkeys(f"{result['features']}: {result['reason']}" for result in run.record["results"])
+        reasons = dict.fromkeys(f"{result.features}: {result.reason}" for result in run.record.results)
         hint = "`hsbench list features` shows what each needs."
         raise Error(f"No cell could run. {'; '.join(list(reasons)[:5]).removesuffix('.')}.", hint)
-    return run
+    return Execution(run, loaded, grid)
 
 
-def evaluate(chosen: Sequence[Protocol], options: Options, registry: Registry, monitor: Monitor = SILENT) -> Run:
-    """Run the options' feature sets and models on protocols that are already made."""
-    grid = grids.resolve(options, registry)
-    known = Fingerprints(registry, monitor if options.cache else SILENT)
-    planned = {protocol: list(planning.plans(protocol, grid, registry, options, known)) for protocol in chosen}
-    done = scheduling.outcomes(planned, registry, known, options, monitor)
+def evaluate(chosen: Sequence[Protocol], grid: grids.Grid, options: Options, monitor: Monitor = SILENT) -> Run:
+    """Run a grid on protocols that are already made."""
+    for protocol in chosen:
+        require_metric(options.metric, protocol.tested.name, protocol.classes)
+    known = Fingerprints(monitor if options.cache else SILENT)
+    planned = {protocol: list(planning.plans(protocol, grid, options, known)) for protocol in chosen}
+    done = scheduling.outcomes(planned, known, options, monitor)
     problems = [plan.problem for plans in planned.values() for plan in plans if plan.problem]
     # In full, for the plugin's author. The saved reason leaves out what the message quotes from the data.
     for place, reason in {each.place: each.reason for each in (*problems, *done.values()) if each.place}.items():
         monitor.notice(f"A cell failed at {place}: {reason}")
     monitor.progress("Testing differences", 0, None)
-    run = scored(recording.record(planned, done, grid, options, registry), options.jobs)
+    run = scored(recording.record(planned, done, grid, options), options.jobs)
     monitor.progress("Testing differences", 1, 1)
     return run
 
 
-def wanted_columns(grid: grids.Grid, registry: Registry) -> set[str]:
+def wanted_columns(choices: Sequence[Choice]) -> set[str]:
     columns: set[str] = set()
-    for choice in (choice for named in grid.feature_sets for choice in named.choices):
+    for choice in (choice for choice in choices if choice.entry.kind == "feature"):
         try:
-            columns.update(grids.needs(choice, registry), registry.component(choice).wants)
+            columns.update(grids.needs(choice), choice.component.wants)
         except Error:
             raise
         except Exception:

@@ -3,23 +3,21 @@
 import sys
 import time
 import warnings
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from importlib import import_module
 
-import numpy as np
+import cloudpickle
 from threadpoolctl import ThreadpoolController
 
 from hsbench.execution.outcomes import Outcome
-from hsbench.plugin.registry import Registry
-from hsbench.plugin.watching import Reads
 from hsbench.protocols.schemes import Fit
-from hsbench.systems.fitting import Fitter
+from hsbench.systems.fitted import FittedSystem, Questions
 from hsbench.systems.grid import System
 from hsbench.systems.preparing import Workload
-from hsbench.systems.tuning import Tuner
+from hsbench.systems.tuning import Trainer
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,10 @@ class Task:
     fit: Fit
     systems: Sequence[System]
     keys: Sequence[str]
+
+    def packed(self) -> bytes:
+        """For a worker, which unpacks it once it is ready to load plugins."""
+        return cloudpickle.dumps(self)
 
     def singly(self) -> list["Task"]:
         return [
@@ -44,40 +46,36 @@ def thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-class _Fold:
-    def __init__(self, fit: Fit, work: Workload, registry: Registry) -> None:
-        self.fitter = Fitter(work, registry, fit)
-
-    @cached_property
-    def tuner(self) -> Tuner:
-        return Tuner(self.fitter)
-
-    def answer(self, system: System, later: Sequence[System]) -> Outcome:
-        keep = [choice for each in later if each.features != system.features for choice in each.features]
-        if system.spaces is None:
-            fitted = self.fitter.fit(system.features, system.model, keep)
-            return Outcome(score=fitted.score, prediction=fitted.prediction)
-        tuned = self.tuner.tune(system)
-        score = self.fitter.fit(tuned.choices[:-1], tuned.choices[-1], keep).score
-        return Outcome(score=score, prediction=(score > tuned.threshold).astype(np.int8), chosen=tuned.describe(system))
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For fitting and answering, because the order of a parallel sum depends on the number of threads."""
+    with thread_pools().limit(limits=1):
+        yield
 
 
-def perform(task: Task, work: Workload, registry: Registry) -> list[Outcome]:
+def perform(task: Task, work: Workload) -> list[Outcome]:
     """An outcome for each system. What one raises is its outcome, and the others go on."""
-    fold = _Fold(task.fit, work, registry)
-    outcomes = []
-    # One thread, because the order of a parallel sum depends on the number of threads.
-    with thread_pools().limit(limits=1), redirect_stdout(sys.stderr):
+    trainer = Trainer(work, task.fit)
+    posts, outcomes = trainer.questions(task.fit.fold.test), []
+    with one_thread(), redirect_stdout(sys.stderr):
         for position, system in enumerate(task.systems):
-            started = time.perf_counter()
+            started, later = time.perf_counter(), task.systems[position + 1 :]
+            keep = [choice for each in later if each.features != system.features for choice in each.features]
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", UserWarning)
                 try:
-                    outcome = fold.answer(system, task.systems[position + 1 :])
+                    outcome = _outcome(trainer.system(system, keep), posts, trainer.notes)
                 except (Exception, SystemExit) as error:
                     outcome = Outcome.of_error(error)
             said = {f"{each.category.__name__}: {' '.join(str(each.message).split())[:200]}" for each in caught}
-            seconds, reads = time.perf_counter() - started, Reads.merged(registry.reads(*system.choices))
-            drew = any(choice.key in fold.fitter.drew for choice in system.choices)
-            outcomes.append(replace(outcome, seconds=seconds, warnings=tuple(sorted(said)), reads=reads, drew=drew))
+            seconds = time.perf_counter() - started
+            outcomes.append(replace(outcome, seconds=seconds, warnings=tuple(sorted(said)), reads=system.reads()))
     return outcomes
+
+
+def _outcome(system: FittedSystem, posts: Questions, notes: Mapping[str, Sequence[str]]) -> Outcome:
+    answers, choices = system.answer(posts), [*(feature.choice for feature in system.features), system.model.choice]
+    told = [note for choice in choices for note in notes[choice.key]]
+    return Outcome(
+        score=answers.score, prediction=answers.prediction, chosen=system.chosen, notes=told, drew=system.drew
+    )

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import shutil
 import signal
 import tempfile
@@ -24,8 +25,7 @@ from hsbench.execution.executors import DIED, Finished
 from hsbench.execution.outcomes import Outcome
 from hsbench.execution.tasks import Task, perform, thread_pools
 from hsbench.monitor import Monitor
-from hsbench.plugin.onefile import PluginFile
-from hsbench.plugin.registry import Registry
+from hsbench.plugin import registry
 from hsbench.systems.preparing import Workload
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -44,8 +44,8 @@ _BYTES_PER_DENSE_ROW = 2000 * 32
 class Workers:
     """A pool that outlives the run for a little while, since starting one takes longer than many runs."""
 
-    def __init__(self, jobs: int, registry: Registry, monitor: Monitor) -> None:
-        self._jobs, self._registry, self._monitor = jobs, registry, monitor
+    def __init__(self, jobs: int, monitor: Monitor) -> None:
+        self._jobs, self._monitor = jobs, monitor
         self._folder = Path(tempfile.mkdtemp(prefix=f"hsbench-{os.getpid()}-"))
         self._shipped: list[tuple[Path, int]] = []
         self._running: dict[Future, Task] = {}
@@ -75,8 +75,7 @@ class Workers:
 
     def _bytes(self, task: Task) -> float:
         path, rows = self._shipped[task.workload]
-        features = {choice.name: choice for system in task.systems for choice in system.features}
-        dense = any(not self._registry.component(choice).light for choice in features.values())
+        dense = any(not choice.component.sparse for system in task.systems for choice in system.features)
         tuned = any(system.spaces is not None for system in task.systems)
         need = _BYTES_PER_BYTE * path.stat().st_size + dense * rows * _BYTES_PER_DENSE_ROW
         return _WORKER_BYTES + need * (2 if tuned else 1)
@@ -118,9 +117,7 @@ class Workers:
 
     def _submit(self, task: Task) -> Future:
         try:
-            return self._pool().submit(
-                _perform, task, self._shipped[task.workload][0], self._registry.files, self._place
-            )
+            return self._pool().submit(_perform, task.packed(), self._shipped[task.workload][0], self._place)
         except loky.BrokenProcessPool as error:
             broken: Future = Future()
             broken.set_exception(error)
@@ -172,18 +169,17 @@ def _follow(parent: int) -> None:
 
 
 @lru_cache(maxsize=1)
-def _open(path: Path, files: tuple[PluginFile, ...]) -> tuple[Workload, Registry]:
-    # Plugins first: the workload may hold objects of their classes.
-    registry = Registry(files)
-    return joblib.load(path, mmap_mode="c"), registry
+def _open(path: Path) -> Workload:
+    # Plugins may have been installed since an earlier run.
+    registry.loaded.cache_clear()
+    return joblib.load(path, mmap_mode="c")
 
 
-def _perform(
-    task: Task, path: Path, files: tuple[PluginFile, ...], place: tuple[Path, dict[str, str]]
-) -> list[Outcome]:
+def _perform(task: bytes, path: Path, place: tuple[Path, dict[str, str]]) -> list[Outcome]:
     # This worker may have been started for an earlier run, in another folder and with other settings.
     os.chdir(place[0])
     for name in os.environ.keys() - place[1].keys() - _ONE_THREAD.keys() - _KEEP_MEMORY.keys():
         del os.environ[name]
     os.environ.update(place[1] | _ONE_THREAD | _KEEP_MEMORY)
-    return perform(task, *_open(path, files))
+    work = _open(path)
+    return perform(pickle.loads(task), work)

@@ -12,11 +12,11 @@ from hsbench.execution.runner import evaluate
 from hsbench.monitor import Monitor
 from hsbench.plugin.registry import Registry
 from hsbench.protocols import schemes
-from hsbench.results.predictions import Cell, Predictions
 from hsbench.specs.options import Options
-from hsbench.stats import metrics
 from hsbench.stats.metrics import OfCounts
+from hsbench.stats.predictions import Predictions
 from hsbench.stats.significance import difference
+from hsbench.systems.grid import resolve
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Measured:
 
 
 def _counts(answers: Predictions | None) -> np.ndarray | None:
-    return None if answers is None else metrics.confusion(answers.label, answers.prediction)
+    return None if answers is None else answers.counts
 
 
 @dataclass
@@ -83,14 +83,14 @@ class Bench:
                 chosen.append(schemes.within(replace(posts, name=f"{posts.name} by author"), grouped))
             except Error as error:
                 self.monitor.notice(f"Authors cannot be kept apart. {error.cause}")
-        run = evaluate(chosen, options, self.registry, self.monitor)
+        run = evaluate(chosen, resolve(options, self.registry), options, self.monitor)
         found = {}
-        for result in run.record["results"]:
-            if (cell := Cell.of(result)).dataset == posts.name:
+        for result in run.record.results:
+            if (cell := result.cell).dataset == posts.name:
                 name = f"{posts.name} by author"
                 apart = run.predictions.get(cell._replace(dataset=name, trained_on=name))
                 found[cell.features, cell.train_size] = Measured(
-                    run.predictions.get(cell), apart, result["status"], result["reason"]
+                    run.predictions.get(cell), apart, result.status, result.reason
                 )
         return found
 

@@ -38,6 +38,8 @@ def reproduce(
     for posts in loaded:
         if posts.card.test_only:
             raise Error(f"{posts.name} is a test suite, and may not be trained on.")
+        if not posts.classes.is_plain:
+            raise Error(f"{paper} tells hate from the rest, and {posts.name} has classes=.", "Leave that out.")
         # The paper's gold set was never published, so no user's file is that set.
         bench = Bench(
             posts,

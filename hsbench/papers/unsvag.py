@@ -8,6 +8,7 @@ import numpy as np
 from hsbench.papers.recipe import Bench, Measured, Reproduction
 from hsbench.protocols import schemes
 from hsbench.stats import metrics
+from hsbench.storage.jsontext import plain
 
 DATASETS = ("waseem-hovy", "fortuna", "ross")
 _LANGUAGES = ("en", "pt", "de")
@@ -121,8 +122,8 @@ def add(found: Reproduction, bench: Bench, corpus: object = None) -> None:
         return lambda counts: of(metrics.other_class(counts))
 
     quantities: dict[str, tuple[Any, ...]] = {
-        "none": ("f1 of none", *map(of_none, (metrics.hate_f1, metrics.precision, metrics.recall))),
-        "hate": ("hate-f1", metrics.hate_f1, metrics.precision, metrics.recall),
+        "none": ("f1 of none", *map(of_none, (metrics.f1, metrics.precision, metrics.recall))),
+        "hate": ("hate-f1", metrics.f1, metrics.precision, metrics.recall),
         "average": (_METRIC, average_f1, _precision, _recall),
     }
     for name, (metric, f1, precision, recall) in quantities.items():
@@ -144,4 +145,4 @@ def _add_confusion(found: Reproduction, bench: Bench, sets: dict[str, Measured])
         answers = sets[name].answers
         assert answers is not None
         about = {"dataset": bench.posts.name, "row": name, "published": published}
-        found.confusion.append({**about, "measured": metrics.named_confusion(answers)})
+        found.confusion.append({**about, "measured": plain(metrics.of_hate(answers))})

@@ -21,7 +21,9 @@ class Feature:
     widen: `Range` parameters for which one `prepare` of the widest range serves all narrower ones.
     space: the values that `--tune` tries, by parameter.
     requires: modules without which the feature is skipped.
-    light: fitting is quick and leaves its input untouched, so the engine may repeat it and need not copy.
+    quick: fitting takes little time, so each of several workers may repeat it, and a small run needs none.
+    sparse: its output is sparse or narrow, so no memory is set aside for a wide dense block.
+    light: short for `quick` and `sparse`.
     steady: its output does not depend on the seed, so it needs no further fits to average its luck out.
     depends: all that its results depend on beside its code, parameters and input, or a function of the parameters that
         returns that: paths, which count by content, and strings. Needed for caching where hsbench cannot see it.
@@ -36,23 +38,37 @@ class Feature:
     widen: Sequence[str] = ()
     space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     requires: Sequence[str] = ()
+    quick: bool = False
+    sparse: bool = False
     light: bool = False
     steady: bool = False
     depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
 
+    def __post_init__(self) -> None:
+        vars(self).update(dict.fromkeys(("quick", "sparse") if self.light else (), True))
+
 
 @dataclass(frozen=True)
 class Model:
-    """A named factory, `build(ctx, **params)`, of a scikit-learn classifier. The options are those of `Feature`."""
+    """A named factory, `build(ctx, **params)`, of a scikit-learn classifier. Other options are those of `Feature`.
+
+    read_only: it leaves the matrices that it is given untouched, so they need not be copied.
+    light: short for `quick` and `read_only`.
+    """
 
     name: str
     build: Callable[..., Any]
     _: KW_ONLY
     space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     requires: Sequence[str] = ()
+    quick: bool = False
+    read_only: bool = False
     light: bool = False
     steady: bool = False
     depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
+
+    def __post_init__(self) -> None:
+        vars(self).update(dict.fromkeys(("quick", "read_only") if self.light else (), True))
 
 
 @dataclass(frozen=True)

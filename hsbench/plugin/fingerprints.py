@@ -17,7 +17,7 @@ from typing import Any
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin.components import factory
 from hsbench.plugin.onefile import distributions, imports, nodes
-from hsbench.plugin.registry import Choice, Registered, Registry
+from hsbench.plugin.registry import Choice, Registered
 from hsbench.plugin.watching import are_unchanged
 from hsbench.readers.sources import Source
 from hsbench.specs.parameters import call_with, spell
@@ -41,39 +41,39 @@ _FILE_NAME = re.compile(r"[\w./~-]+\.[A-Za-z]\w{0,7}")
 class Fingerprints:
     """Those of one run's components, each taken once."""
 
-    def __init__(self, registry: Registry, monitor: Monitor = SILENT) -> None:
-        self._registry, self._content = registry, cache(_content)
-        self._notice = cache(monitor.notice)
-        self._of = cache(lambda kind, name: _fingerprint(registry.find(kind, name)))
+    def __init__(self, monitor: Monitor = SILENT) -> None:
+        self._content, self._notice, self._of = cache(_content), cache(monitor.notice), cache(_fingerprint)
         self._declared: dict[str, Any] = {}
 
     def code(self, choice: Choice) -> str:
         """A hash of its code, and of what it declares that it depends on."""
         if choice.key not in self._declared:
-            depends = self._registry.component(choice).depends
+            depends = choice.component.depends
             self._declared[choice.key] = self.by_content(
                 call_with(depends, choice.params) if callable(depends) else depends
             )
-        return digest(self._of(choice.kind, choice.name)[0], self._declared[choice.key])
+        return digest(self._of(choice.entry)[0], self._declared[choice.key])
 
     def unseen(self, choice: Choice) -> bool:
         """Whether its results may not be reused, since they depend on more than `code` and the files that it reads."""
-        if why := self._of(choice.kind, choice.name)[1]:
+        if why := self._of(choice.entry)[1]:
             way_out = "Restart Python" if "has changed" in why else "Its plugin can declare `depends`"
             self._notice(f"{choice.name} is not cached: {why}. {way_out} to cache it.")
         return bool(why)
 
     def may_use_seed(self, choice: Choice) -> bool:
         """False if it says that it is steady, or if all its code is in sight and never speaks of chance."""
-        entry = self._registry.find(choice.kind, choice.name)
-        if entry.component.steady or entry.plugin.is_built_in:
-            return not entry.component.steady
+        entry = choice.entry
+        if entry.component.steady or entry.plugin.is_built_in or entry.plugin.own:
+            return not (entry.component.steady or getattr(entry.component.build, "draws_in_sight", False))
         return _speaks_of(_CHANCE, entry) or self.may_hide_chance(choice)
 
     def may_hide_chance(self, choice: Choice) -> bool:
         """Whether it may draw from a generator of its own, which hsbench can neither seed nor watch."""
-        entry = self._registry.find(choice.kind, choice.name)
-        return not (entry.component.steady or entry.plugin.is_built_in) and _speaks_of(_OWN_GENERATOR, entry)
+        entry = choice.entry
+        if entry.component.steady or entry.plugin.is_built_in:
+            return False
+        return bool(entry.plugin.own) or _speaks_of(_OWN_GENERATOR, entry)
 
     def by_content(self, value: Any) -> Any:
         """A value with each path in it replaced by a hash of what is there."""
@@ -125,6 +125,8 @@ def own_code(entry: Registered) -> str:
 
 def _fingerprint(entry: Registered) -> tuple[str, str]:
     """A hash of a component's code, and why that may not be all that it depends on."""
+    if entry.plugin.own:
+        return f"object {entry.plugin.own}", "no plugin provides it"
     plugin, code = entry.plugin, digest(own_code(entry), versions())
     outdated = _outdated(entry)
     if plugin.reads is None:

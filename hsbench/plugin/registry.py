@@ -4,9 +4,8 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import Distribution, entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,16 +19,19 @@ from hsbench.plugin.components import KINDS, Component, factory
 from hsbench.plugin.onefile import PluginFile
 from hsbench.plugin.watching import Reads, watching
 from hsbench.specs.parameters import Parameter, bind, parameters_of, spell, with_defaults
-from hsbench.specs.syntax import Spec
 from hsbench.storage.folders import data_dir
 from hsbench.version import IMPORTED
 
+OWN = "a Python object"
 _HOOKS = {f"hsbench_{kind}s": kind for kind in KINDS}
 
 
 @dataclass
 class Plugin:
-    """`reads` are those of an outside plugin. `imported` is the earliest time at which its code may have been read."""
+    """`reads` are those of an outside plugin. `imported` is the earliest time at which its code may have been read.
+
+    `own` numbers an object that was given in Python, in place of a name.
+    """
 
     name: str
     origin: str
@@ -38,6 +40,7 @@ class Plugin:
     file: PluginFile | None = None
     reads: Reads | None = None
     imported: float = IMPORTED
+    own: int = 0
     problem: str = ""
     provides: list[str] = field(default_factory=list)
 
@@ -46,14 +49,24 @@ class Plugin:
         return self.reads is None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Registered:
-    """A component, and the plugin it came from."""
+    """A component, and the plugin it came from. Another process finds it again by that plugin and its name."""
 
     kind: str
     component: Any
     plugin: Plugin
     parameters: list[Parameter]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.plugin.own:
+            return Registered, (self.kind, self.component, self.plugin, self.parameters)
+        return _find_again, (self.kind, self.component.name, self.plugin.file, self.plugin.origin)
+
+    def choose(self, options: Mapping[str, Any], base: Path = Path()) -> "Choice":
+        name = self.component.name
+        given = bind(name, self.parameters, options, base)
+        return Choice(self, with_defaults(name, self.parameters, given), frozenset(given))
 
     @property
     def summary(self) -> str:
@@ -81,18 +94,35 @@ class Registered:
 class Choice:
     """A feature or model with every parameter settled."""
 
-    kind: str
-    name: str
+    entry: Registered
     params: Mapping[str, Any]
     given: frozenset[str] = frozenset()
 
     @property
+    def component(self) -> Any:
+        return self.entry.component
+
+    @property
+    def name(self) -> str:
+        return self.component.name
+
+    @property
     def key(self) -> str:
         """The same for every spelling of one choice."""
-        return f"{self.name}:" + ",".join(f"{name}={spell(value)}" for name, value in sorted(self.params.items()))
+        params = ",".join(f"{name}={spell(value)}" for name, value in sorted(self.params.items()))
+        return f"{self.name}:{params}" + (f"#{self.entry.plugin.own}" if self.entry.plugin.own else "")
+
+    @property
+    def reads(self) -> Reads | None:
+        """What its plugin has read, unless it declares that."""
+        return self.entry.plugin.reads if self.component.depends is None else None
 
     def having(self, changes: Mapping[str, Any]) -> "Choice":
         return replace(self, params={**self.params, **changes})
+
+    def build(self, ctx: object) -> Any:
+        with watching(self.reads):
+            return self.component.build(ctx, **self.params)
 
 
 class Registry:
@@ -101,6 +131,7 @@ class Registry:
     def __init__(self, files: Sequence[PluginFile] = ()) -> None:
         self.files = tuple(dict.fromkeys(files))
         self.plugins: list[Plugin] = []
+        self._own: dict[int, tuple[Any, Registered]] = {}
         self._entries: dict[tuple[str, str], list[Registered]] = defaultdict(list)
         for point in sorted(entry_points(group="hsbench"), key=lambda point: point.name):
             origin = f"{point.dist.name} {point.dist.version}" if point.dist else point.module
@@ -128,17 +159,15 @@ class Registry:
             self._entries[entry.kind, entry.component.name].append(entry)
             plugin.provides.append(entry.component.name)
 
-    def adopt(self, component: Component) -> Registered:
-        """Add a component that no plugin provides, in place of any of its name. Workers will not know it."""
-        kind = next(kind for kind, each in KINDS.items() if isinstance(component, each))
-        entry = Registered(
-            kind,
-            component,
-            Plugin(component.name, "this process", reads=Reads(unseen="no plugin provides it")),
-            parameters_of(factory(component)),
-        )
-        self._entries[kind, component.name] = [entry]
-        return entry
+    def adopt(self, given: Any, kind: str) -> Registered:
+        """A component or a scikit-learn estimator that no plugin provides. It takes no name away from one that does."""
+        if id(given) not in self._own:
+            from hsbench.plugin.objects import as_component
+
+            component = as_component(given, kind)
+            plugin = Plugin(component.name, OWN, reads=Reads(unseen="no plugin provides it"), own=len(self._own) + 1)
+            self._own[id(given)] = given, Registered(kind, component, plugin, parameters_of(factory(component)))
+        return self._own[id(given)][1]
 
     def entries(self, kind: str) -> list[Registered]:
         return [entry for (each, _), rivals in self._entries.items() if each == kind for entry in rivals]
@@ -159,25 +188,22 @@ class Registry:
             raise Error(f"The {kind} '{name}' is claimed by {origins}.", "Uninstall one, or rename its component.")
         return rivals[0]
 
-    def choose(self, kind: str, spec: Spec, base: Path = Path()) -> Choice:
-        parameters = self.find(kind, spec.name).parameters
-        given = bind(spec.name, parameters, spec.options, base)
-        return Choice(kind, spec.name, with_defaults(spec.name, parameters, given), frozenset(given))
 
-    def component(self, choice: Choice) -> Any:
-        return self.find(choice.kind, choice.name).component
+def _find_again(kind: str, name: str, file: PluginFile | None, origin: str) -> Registered:
+    registry = loaded(file, file and file.reading)
+    for entry in registry.entries(kind):
+        if entry.component.name == name and entry.plugin.file == file:
+            return entry
+    problems = "".join(
+        f" {plugin.origin} did not load: {plugin.problem}" for plugin in registry.plugins if plugin.problem
+    )
+    raise Error(f"The {kind} {name} came from {origin}, which is not loaded here.", f"Install it.{problems}")
 
-    def build(self, choice: Choice, ctx: object) -> Any:
-        with self.watching(choice):
-            return self.component(choice).build(ctx, **choice.params)
 
-    def reads(self, *choices: Choice) -> list[Reads]:
-        """What the plugins behind some choices have read, but for those that declare it."""
-        entries = [self.find(choice.kind, choice.name) for choice in choices]
-        return [each.plugin.reads for each in entries if each.plugin.reads and each.component.depends is None]
-
-    def watching(self, choice: Choice) -> AbstractContextManager[None]:
-        return watching(next(iter(self.reads(choice)), None))
+@lru_cache(maxsize=64)
+def loaded(file: PluginFile | None, reading: str | None) -> Registry:
+    """The installed plugins with one reading of a file, for a process that is sent their components."""
+    return Registry([file] if file else [])
 
 
 @cache

@@ -26,25 +26,40 @@ def draw_of(fit: Any, fits: int, seeds: int) -> Any:
 
 @dataclass
 class Chance:
-    is_used: bool = False
+    """The global generators as one component meets them, so that one that ignores `ctx.seed` is still reproducible.
 
-
-@contextmanager
-def seeded(seed: int) -> Iterator[Chance]:
-    """Seed the global generators for a while, so that a plugin that ignores `ctx.seed` is still reproducible.
-
-    Afterwards, the result says whether anything drew from them.
+    `is_used` says whether anything has drawn from them.
     """
-    before, chance = (np.random.get_state(), random.getstate()), Chance()
-    np.random.seed(seed)
-    random.seed(seed)
-    start = _position()
-    try:
-        yield chance
-    finally:
-        chance.is_used = _position() != start
-        np.random.set_state(before[0])
-        random.setstate(before[1])
+
+    seed: int
+    is_used: bool = False
+    _state: tuple[Any, Any] | None = None
+
+    @contextmanager
+    def drawing(self, moves_on: bool = False) -> Iterator[None]:
+        """The block starts from the seed, or from the end of the last block that `moves_on`."""
+        before = _state()
+        if self._state:
+            _restore(self._state)
+        else:
+            np.random.seed(self.seed)
+            random.seed(self.seed)
+        start = _position()
+        try:
+            yield
+        finally:
+            if _position() != start:
+                self.is_used, self._state = True, _state() if moves_on else self._state
+            _restore(before)
+
+
+def _state() -> tuple[Any, Any]:
+    return np.random.get_state(), random.getstate()
+
+
+def _restore(state: tuple[Any, Any]) -> None:
+    np.random.set_state(state[0])
+    random.setstate(state[1])
 
 
 def _position() -> object:

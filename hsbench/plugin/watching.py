@@ -126,16 +126,19 @@ def _record(reads: Reads, event: str, arguments: tuple[Any, ...], is_import: boo
     path = str(Path(os.fsdecode(arguments[0] or ".")).absolute())
     with suppress(ValueError):
         path = source_from_cache(path) if path.endswith(".pyc") else path
-    # Libraries count by their versions.
-    is_library = path.endswith(".py") and path.startswith(_libraries())
     is_system = path.startswith(("/proc/", "/sys/", "/dev/", str(cache_dir() / "hsbench-")))
-    if is_library or is_system or "__pycache__" in path or ".dist-info" in path:
+    # Libraries count by their versions.
+    if (path.endswith(".py") and is_library(path)) or is_system or "__pycache__" in path or ".dist-info" in path:
         return
     flags = arguments[2] if event == "open" else 0
     if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
         reads.written.add(path)
     else:
         reads.states.add((path, state(path)))
+
+
+def is_library(path: str) -> bool:
+    return path.startswith(_libraries())
 
 
 @cache

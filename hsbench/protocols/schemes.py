@@ -5,11 +5,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from hsbench.copies import Copies, find_copies
+from hsbench.data.classes import Classes
 from hsbench.data.posts import Posts
 from hsbench.errors import Error
 from hsbench.plugin.seeding import SEEDS, draw_of
@@ -18,6 +20,8 @@ from hsbench.protocols.splits import Fold
 from hsbench.readers.columns import listing
 from hsbench.specs.options import Options
 
+Splitting = Literal["cv", "holdout", "official", "transfer"]
+Grouping = Literal["author", "text", "none"]
 SAME_TEXT = "same text as a test post"
 SAME_AUTHOR = "same author as a test post"
 _TRAINING_NAMES = {"train", "training", "val", "valid", "validation", "dev", "development"}
@@ -40,16 +44,16 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Protocol:
-    """Folds over the rows of `source` or, where `target` is another dataset, over those of both in turn.
+    """Folds over the rows of `source` or, where `tested` is another dataset, over those of both in turn.
 
     `groups` and `copies` are the rows that a split inside a training part must keep together, and keep apart.
     `shared` counts the test posts, and those whose text or author is in their training part, where a split allows it.
     """
 
     source: Posts
-    target: Posts
-    split: str
-    grouped_by: str
+    tested: Posts
+    split: Splitting
+    grouped_by: Grouping
     groups: np.ndarray
     copies: Copies | None
     folds: Sequence[Fold]
@@ -57,7 +61,7 @@ class Protocol:
 
     @property
     def datasets(self) -> list[Posts]:
-        return [self.source] if self.source is self.target else [self.source, self.target]
+        return [self.source] if self.source is self.tested else [self.source, self.tested]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -66,15 +70,19 @@ class Protocol:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        return self.table["label"].to_numpy(np.int8)
+        return np.concatenate([posts.labels for posts in self.datasets])
+
+    @property
+    def classes(self) -> Classes:
+        return self.source.classes
 
     @cached_property
     def saved_ids(self) -> pd.Series:
         return pd.concat([posts.saved_ids for posts in self.datasets], ignore_index=True)
 
     @property
-    def first_target_row(self) -> int:
-        return len(self.table) - len(self.target.table)
+    def first_tested_row(self) -> int:
+        return len(self.table) - len(self.tested.table)
 
     @cached_property
     def fold_hashes(self) -> list[str]:
@@ -93,16 +101,16 @@ class Protocol:
         return fits
 
 
-def protocols(sources: Sequence[Posts], targets: Sequence[Posts], options: Options) -> Iterator[Protocol]:
+def protocols(sources: Sequence[Posts], tests: Sequence[Posts], options: Options) -> Iterator[Protocol]:
     for source in sources:
         if source.card.test_only:
             hint = f"Train on another dataset and add --test-on {source.card.name}."
             raise Error(f"{source.name} is a test suite, and may not be trained on.", hint)
-        for target in targets or [source]:
-            yield within(source, options) if target is source else across(source, target, options)
+        for tested in tests or [source]:
+            yield within(source, options) if tested is source else across(source, tested, options)
 
 
-def _grouping(posts: Posts, options: Options) -> tuple[str, np.ndarray]:
+def _grouping(posts: Posts, options: Options) -> tuple[Grouping, np.ndarray]:
     if options.group_by == "author" and not posts.has("author"):
         raise Error(
             f"{posts.name} has no authors to group by.", "Name the column with author=, or use --group-by auto."
@@ -117,23 +125,22 @@ def _grouping(posts: Posts, options: Options) -> tuple[str, np.ndarray]:
 def within(posts: Posts, options: Options) -> Protocol:
     """Cross-validation, a holdout or the dataset's own split."""
     labels = posts.labels
-    _require_both_classes(posts)
+    _require_classes(posts)
     grouped_by, groups = _grouping(posts, options)
     copies = None if grouped_by == "none" else posts.copies
     if options.split == "official":
-        parts, tested = _official(posts)
-        folds = [fold for repeat in range(options.repeats or 1) for fold in splits.folds_of(parts, tested, repeat)]
-        splits.check(folds, labels, posts.name, "Mend its split column, or use --split cv.")
+        parts, tests = _official(posts)
+        folds = [fold for repeat in range(options.repeats or 1) for fold in splits.folds_of(parts, tests, repeat)]
+        splits.check(folds, labels, posts.classes, posts.name, "Mend its split column, or use --split cv.")
         return Protocol(
             posts, posts, "official", "none", groups, copies, _curve(folds, labels, options), _shared(posts, folds)
         )
 
-    fewest = min(labels.sum(), len(labels) - labels.sum())
+    rarest, fewest = posts.classes.rarest(labels)
     if options.split == "cv" and fewest < options.folds:
-        kind = "hateful" if fewest == labels.sum() else "non-hateful"
         hint = f"Use --folds {fewest} or fewer, or label more posts." if fewest > 1 else "Label more posts."
-        cause = f"By its column {posts.label_column}, {posts.name} has {fewest} {kind} posts"
-        raise Error(f"{cause}, too few for {options.folds} folds.", hint)
+        cause = f"By its column {posts.target.column}, {posts.name} has {fewest} {posts.classes.spoken(rarest)} posts"
+        raise Error(f"{cause}, too few for {options.folds} folds.", hint + _without(posts, rarest))
     is_cv = options.split == "cv"
     shares = [1.0] * options.folds if is_cv else [options.test_size, 1 - options.test_size]
     folds = []
@@ -141,10 +148,18 @@ def within(posts: Posts, options: Options) -> Protocol:
         parts = splits.deal(labels, groups, shares, [options.seed, repeat])
         dealt = splits.folds_of(parts, range(options.folds if is_cv else 1), repeat)
         dealt = [fold.without(copies.of(fold.test, fold.train), SAME_TEXT) if copies else fold for fold in dealt]
-        splits.check(dealt, labels, posts.name, _way_out(posts, groups, grouped_by, options))
+        splits.check(dealt, labels, posts.classes, posts.name, _way_out(posts, groups, grouped_by, options))
         folds += dealt
     shared = None if grouped_by == "author" else _shared(posts, folds)
     return Protocol(posts, posts, options.split, grouped_by, groups, copies, _curve(folds, labels, options), shared)
+
+
+def whole(posts: Posts, options: Options) -> Protocol:
+    """Train on every post, as for a test on another dataset."""
+    _require_classes(posts)
+    grouped_by, groups = _grouping(posts, options)
+    rows, copies = np.arange(len(posts.table), dtype=np.int32), None if grouped_by == "none" else posts.copies
+    return Protocol(posts, posts, "transfer", grouped_by, groups, copies, [Fold(rows, rows[:0])])
 
 
 def _shared(posts: Posts, folds: Sequence[Fold]) -> dict[str, int]:
@@ -158,37 +173,40 @@ def _shared(posts: Posts, folds: Sequence[Fold]) -> dict[str, int]:
     }
 
 
-def across(source: Posts, target: Posts, options: Options) -> Protocol:
+def across(source: Posts, tested: Posts, options: Options) -> Protocol:
     """Train on all of one dataset, less what it shares with another, and test on all of that."""
-    for posts in (source, target):
-        _require_both_classes(posts)
+    for posts in (source, tested):
+        _require_classes(posts)
+    if source.classes != tested.classes:
+        told = [f"{each.name} has {_described(each.classes)}" for each in (source, tested)]
+        raise Error(f"{told[0]}, but {told[1]}.", "Give both the same classes=, in one order, and the same positive=.")
     grouped_by, groups = _grouping(source, options)
-    rows = np.arange(len(source.table) + len(target.table), dtype=np.int32)
+    rows = np.arange(len(source.table) + len(tested.table), dtype=np.int32)
     fold = Fold(rows[: len(source.table)], rows[len(source.table) :])
-    copies = find_copies(source.cleaned + target.cleaned, source.card.numbered)
+    copies = find_copies(source.cleaned + tested.cleaned, source.card.numbered)
     if grouped_by != "none":
         fold = fold.without(copies.of(fold.test, fold.train), SAME_TEXT)
-        for column in source.ties.columns.intersection(target.ties.columns):
+        for column in source.ties.columns.intersection(tested.ties.columns):
             fold = fold.without(
-                source.ties[column].isin(target.ties[column].dropna()).to_numpy()[fold.train],
+                source.ties[column].isin(tested.ties[column].dropna()).to_numpy()[fold.train],
                 f"same {column} as a test post",
             )
     if grouped_by == "author":
-        fold = fold.without(_among(source.names, target.names, source.authors)[fold.train], SAME_AUTHOR)
-    labels = np.r_[source.labels, target.labels]
+        fold = fold.without(_among(source.names, tested.names, source.authors)[fold.train], SAME_AUTHOR)
+    labels = np.r_[source.labels, tested.labels]
     way_out = (
-        f"What it shares with {target.name}, by text or by author, is left out of training. "
+        f"What it shares with {tested.name}, by text or by author, is left out of training. "
         "If their author ids only happen to agree, use --group-by text."
     )
-    splits.check([fold], labels, source.name, way_out)
+    splits.check([fold], labels, source.classes, source.name, way_out)
     folds = [replace(fold, repeat=repeat) for repeat in range(options.repeats or 1)]
     shared = {
         "tested": len(fold.test),
         "text": int(copies.of(fold.train, fold.test).sum()),
-        "author": int(_among(target.names, source.names.iloc[fold.train], target.authors).sum()),
+        "author": int(_among(tested.names, source.names.iloc[fold.train], tested.authors).sum()),
     }
     apart = None if grouped_by == "none" else copies
-    return Protocol(source, target, "transfer", grouped_by, groups, apart, _curve(folds, labels, options), shared)
+    return Protocol(source, tested, "transfer", grouped_by, groups, apart, _curve(folds, labels, options), shared)
 
 
 def _among(names: pd.DataFrame, others: pd.DataFrame, authors: np.ndarray) -> np.ndarray:
@@ -197,11 +215,24 @@ def _among(names: pd.DataFrame, others: pd.DataFrame, authors: np.ndarray) -> np
     return np.isin(authors, authors[names.isin(known).any(axis="columns").to_numpy()])
 
 
-def _require_both_classes(posts: Posts) -> None:
-    if missing := splits.missing_class(posts.labels):
-        raise Error(
-            f"{posts.name} has no {missing} post, by its column {posts.label_column}.", "Check label= and positive=."
-        )
+def _described(classes: Classes) -> str:
+    if classes.is_plain:
+        return "hate against the rest"
+    return f"the classes {listing(classes.names)} (hate: {listing(classes.hate) or 'none'})"
+
+
+def _require_classes(posts: Posts) -> None:
+    rarest, size = posts.classes.rarest(posts.labels)
+    # A class's name is published, and a label that is seen once may be a post that slipped a column.
+    if size < (1 if posts.classes.is_plain else 2):
+        cause = f"{posts.name} has {('no', 'only one')[size]} {posts.classes.spoken(rarest)} post"
+        hint = "Check label= and positive=." if posts.classes.is_plain else "Label more posts."
+        raise Error(f"{cause}, by its column {posts.target.column}.", hint + _without(posts, rarest))
+
+
+def _without(posts: Posts, label: int) -> str:
+    rest = [name for name in posts.classes.names if name != posts.classes.names[label]]
+    return f" Or leave that class out, with classes={'/'.join(rest)}." if len(rest) > 1 else ""
 
 
 def _curve(folds: Sequence[Fold], labels: np.ndarray, options: Options) -> list[Fold]:
@@ -232,14 +263,17 @@ def _way_out(posts: Posts, groups: np.ndarray, grouped_by: str, options: Options
     other = "fewer --folds" if options.split == "cv" else "another --test-size or --seed"
     if grouped_by == "none":
         return f"Use {other}, or label more posts."
-    hateful, rest = (len(np.unique(groups[posts.labels == label])) for label in (1, 0))
+    units = [len(np.unique(groups[posts.labels == label])) for label in range(len(posts.classes))]
+    label = 1 if posts.classes.is_plain else int(np.argmin(units))
+    own, rest = units[label], len(np.unique(groups[posts.labels != label]))
     unit = "author" if grouped_by == "author" else "distinct text"
     joined = f"Posts that agree in any of {listing(list(posts.names))} have one author; author=COLUMN takes one alone. "
     return (
         joined
         * (grouped_by == "author" and posts.names.shape[1] > 1)
-        + f"Its hateful posts come from {hateful:,} {unit}{'s' * (hateful != 1)} and the rest from {rest:,}, and each "
-        f"{unit} stays on one side of a split. Add posts by others"
-        + (f", use {other}" if min(hateful, rest) > 1 else "")
+        + f"Its {posts.classes.spoken(label)} posts come from {own:,} {unit}{'s' * (own != 1)} and the rest from "
+        f"{rest:,}, and each {unit} stays on one side of a split. Add posts by others"
+        + (f", use {other}" if min(own, rest) > 1 else "")
         + f", or use --group-by none and accept that the score then rewards recognising the {unit}."
+        + _without(posts, label)
     )

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import add, mul
 
 import numpy as np
 
+from hsbench.data.classes import Classes
 from hsbench.errors import Error
 
 
@@ -30,7 +32,7 @@ class Fold:
         if size == 1:
             return self
         shuffled = np.random.default_rng(seed).permutation(self.train)
-        classes = [shuffled[labels[shuffled] == label] for label in (0, 1)]
+        classes = [shuffled[labels[shuffled] == label] for label in np.unique(labels)]
         kept = np.concatenate([rows[: max(1, round(size * len(rows)))] for rows in classes])
         return replace(self, train=np.sort(kept), train_size=size)
 
@@ -43,21 +45,22 @@ def deal(labels: np.ndarray, groups: np.ndarray, shares: Sequence[float], seed: 
     """
     rng = np.random.default_rng(seed)
     codes = np.unique(groups, return_inverse=True)[1]
-    hate, other = (np.bincount(codes, labels == label) / max((labels == label).sum(), 1) for label in (1, 0))
-    order = rng.permutation(len(hate))
-    # The groups with the rarer class go first, so that it reaches as many parts as it can.
-    rarer = hate if labels.mean() <= 0.5 else other
-    order = order[np.argsort(rarer[order] == 0, kind="stable")]
-    parts = rng.permutation(len(shares)).tolist()
-    has_hate, has_other = [0.0] * len(shares), [0.0] * len(shares)
+    # The rarest class first; of equals, the last.
+    classes = sorted(np.unique(labels).tolist(), key=lambda label: ((labels == label).sum(), -label))
+    holds = np.column_stack([np.bincount(codes, labels == label) / (labels == label).sum() for label in classes])
+    order = rng.permutation(len(holds))
+    # The groups with a rarer class go first, so that it reaches as many parts as it can.
+    order = order[np.argsort((holds[order] > 0).argmax(axis=1), kind="stable")]
+    holds, parts = holds[order], rng.permutation(len(shares)).tolist()
+    has = [[0.0] * len(classes) for _ in shares]
     chosen = []
-    for h, o in zip(hate[order].tolist(), other[order].tolist(), strict=True):
-        # The growth of the squared shortfall; the small term sends a tie to the emptier part.
-        x, y, own = h + 1e-12, o + 1e-12, (h * h + o * o) / 2
-        costs = [(x * has_hate[p] + y * has_other[p] + own) / shares[p] for p in parts]
+    # A cost is the growth of the squared shortfall; the small term sends a tie to the emptier part.
+    for held, weights, own in zip(
+        holds.tolist(), (holds + 1e-12).tolist(), ((holds * holds).sum(axis=1) / 2).tolist(), strict=True
+    ):
+        costs = [(sum(map(mul, weights, has[p])) + own) / shares[p] for p in parts]
         part = parts[costs.index(min(costs))]
-        has_hate[part] += h
-        has_other[part] += o
+        has[part] = list(map(add, has[part], held))
         chosen.append(part)
     part_of = np.empty(len(order), int)
     part_of[order] = chosen
@@ -70,16 +73,12 @@ def folds_of(parts: np.ndarray, tested: Sequence[int], repeat: int = 0) -> list[
     return [Fold(rows[parts != part], rows[parts == part], index, repeat) for index, part in enumerate(tested)]
 
 
-def check(folds: Sequence[Fold], labels: np.ndarray, name: str, way_out: str) -> None:
+def check(folds: Sequence[Fold], labels: np.ndarray, classes: Classes, name: str, way_out: str) -> None:
     """Refuse folds from which no honest score can come."""
     for fold in folds:
         if not len(fold.test):
             raise Error(f"{name} has too few independent groups of posts to fill every test part.", way_out)
-        if missing := missing_class(labels[fold.train]):
+        if missing := classes.missing(labels[fold.train]):
             raise Error(f"A training part of {name} would hold no {missing} post.", way_out)
-    if missing := missing_class(np.concatenate([labels[fold.test] for fold in folds])):
+    if missing := classes.missing(np.concatenate([labels[fold.test] for fold in folds])):
         raise Error(f"The test rows of {name} would hold no {missing} post.", way_out)
-
-
-def missing_class(labels: np.ndarray) -> str:
-    return "hateful" if not labels.any() else "non-hateful" if labels.all() else ""

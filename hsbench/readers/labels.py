@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hsbench import text
+from hsbench import limits, text
 from hsbench.errors import Error
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import ABSENT, listing
@@ -57,15 +57,41 @@ def _plainly_hate(values: Sequence[str]) -> tuple[str, ...] | None:
     return tuple(hate) if is_plain else None
 
 
-def _chosen(values: Sequence[str], positive: Sequence[str]) -> tuple[str, ...]:
-    # A label may itself hold the sign that separates a list.
-    whole = _tidy("/".join(positive))
-    return (whole,) if whole in values else tuple(map(_tidy, positive))
+def chosen(values: Sequence[str], listed: Sequence[str]) -> tuple[str, ...]:
+    """The labels that a user lists, tidied. One of the `values` may itself hold the sign that separates a list."""
+    found: list[str] = []
+    while listed:
+        length = next((n for n in range(len(listed), 1, -1) if _tidy("/".join(listed[:n])) in values), 1)
+        found.append(_tidy("/".join(listed[:length])))
+        listed = listed[length:]
+    return tuple(found)
+
+
+def in_order(values: Sequence[str]) -> tuple[str, ...]:
+    """Numbers by size. Words by the alphabet, with those that say "not hate" last."""
+    if all(_NUMBER.fullmatch(value) for value in values):
+        return tuple(sorted(values, key=float))
+    return tuple(sorted(values, key=lambda value: (_meant(value) in _NOT_HATE, value)))
+
+
+def of_hate(values: Sequence[str]) -> tuple[str, ...]:
+    """Those that plainly mean hate: one of two plain labels, or the only one of several that speaks of it."""
+    speaking = [value for value in values if "hat" in value and _meant(value) not in _NOT_HATE]
+    is_alone = len(speaking) == 1 and _meant(speaking[0]) in _HATE
+    return _plainly_hate(values) or (tuple(speaking) if is_alone else ())
+
+
+def publishable(labels: pd.Series) -> dict[str, int]:
+    """Rows by label, to be saved with a run. A label seen once may be a post that slipped a column."""
+    counts = labels.value_counts()
+    kept = {value: int(count) for value, count in counts.items() if len(value) <= 3 or (count > 1 and len(value) <= 30)}
+    rest = {f"{len(counts) - len(kept)} rare or long values": int(counts.sum()) - sum(kept.values())}
+    return dict(sorted(kept.items())) | (rest if len(kept) < len(counts) else {})
 
 
 def holds(labels: pd.Series, positive: Sequence[str]) -> bool:
     values = labels.dropna().unique().tolist()
-    return set(_chosen(values, positive)) <= set(values)
+    return set(chosen(values, positive)) <= set(values)
 
 
 def speak_of_hate(cells: Sequence[str]) -> bool:
@@ -105,10 +131,10 @@ class Labelling:
                 raise Error(f"threshold= needs numbers, but the labels {where} are: {shown(labels)}.", "Use positive=.")
             return cls(threshold=threshold)
         if positive:
-            chosen = _chosen(values, positive)
-            if absent := [value for value in chosen if value not in values]:
+            hateful = chosen(values, positive)
+            if absent := [value for value in hateful if value not in values]:
                 raise Error(f"No post has the label '{absent[0]}' {where}.", f"Its labels are: {shown(labels)}.")
-            return cls(chosen)
+            return cls(hateful)
         if (hate := _plainly_hate(values)) is not None:
             return cls(hate)
         if numeric and any("." in value for value in values):
@@ -119,7 +145,8 @@ class Labelling:
         rest = [value for value in values if _meant(value) not in _NOT_HATE]
         likely = rest if len(rest) == 1 else [value for value in rest if _meant(value) in _HATE - YES]
         example = "/".join(value[:25] for value in likely) or "LABEL"
-        hint = f"Say which are hate, as in {source}:positive={example}; / separates several. Or name another label=."
+        hint = f"Say which are hate, as in {source}:positive={example}; / separates several. Or name another label="
+        hint += ", or keep the classes apart with classes=all." if 2 < len(values) <= limits.CLASSES else "."
         raise Error(f"It is not plain which labels {where} mean hate. They are: {shown(labels)}.", hint)
 
     def apply(self, labels: pd.Series) -> np.ndarray:
@@ -130,8 +157,5 @@ class Labelling:
     def describe(self, labels: pd.Series) -> str:
         if self.threshold is not None:
             return f"hate is a score of {self.threshold:g} or more"
-        counts = labels[~labels.isin(self.positive)].value_counts()
-        # This is saved with the run, and a label seen once may be a post that slipped a column.
-        rest = sorted(value for value, count in counts.items() if len(value) <= 3 or (count > 1 and len(value) <= 30))
-        rest += [f"{len(counts) - len(rest)} rare or long values"] * (len(rest) < len(counts))
+        rest = list(publishable(labels[~labels.isin(self.positive)]))
         return f"hate is {listing(self.positive) or 'no label'}; not hate is {listing(rest, 8) or 'no label'}"

@@ -23,7 +23,7 @@ _ONLY_HATE = re.compile(rf"(?:(?:is|gold|label) )*(?:{_HATE})(?: (?:speech|label
 # With one of these words, a column says something about the text or the label, or holds another's.
 _ABOUT = re.compile(
     r"\b(?:counts?|length|date|time|url|lang|language|user|author|parent|quoted|reply|retweeted|context|confidence|"
-    r"pred|predicted|prediction|annotator|rater|reason|(?<!or )not|non|no)\b"
+    r"pred|predicted|prediction|annotator|rater|vote|reason|(?<!or )not|non|no)\b"
 )
 _CODE = re.compile(
     r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?|(?:https?://|www\.)\S+|\d{4}-\d\d-\d\d[\dtz:.+ -]*|[\da-f-]{16,}"

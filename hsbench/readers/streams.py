@@ -53,7 +53,7 @@ def pieces(source: Source, monitor: Monitor, adding: Collection[str] = ()) -> It
 def writer(
     path: Path, force: bool, inputs: Iterable[Path | None], marked: bool = True
 ) -> Iterator[Callable[[pd.DataFrame], None]]:
-    """A function that appends tables of text to a new file, which appears only once it is whole."""
+    """A function that appends tables to a new file, which appears only once it is whole."""
     suffix = suffix_of(path)
     if suffix not in (".jsonl", *_SEPARATORS):
         raise Error(
@@ -77,7 +77,12 @@ def writer(
                 )
             heading = False if header else list(map(spreadsheet.guard, table.columns))
             header[:] = header or list(table.columns)
-            cells = table.reindex(columns=header, fill_value="").map(spreadsheet.guard)
+            cells = table.reindex(columns=header, fill_value="").apply(_guarded)
             cells.to_csv(file, sep=_SEPARATORS[suffix], index=False, header=heading, lineterminator="\r\n")
 
         yield write
+
+
+def _guarded(column: pd.Series) -> pd.Series:
+    cells = [spreadsheet.guard(cell) if isinstance(cell, str) else cell for cell in column.tolist()]
+    return pd.Series(cells, column.index, dtype=object)

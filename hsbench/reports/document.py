@@ -31,9 +31,9 @@ class Bar:
     high: float
 
     @classmethod
-    def of(cls, label: str, score: float, interval: Sequence[float]) -> "Bar":
-        low, high = interval if span(interval).value else (score, score)
-        return cls(label, low, score, high)
+    def of(cls, label: str, score: float | None, interval: Sequence[float | None] | None) -> "Bar":
+        low, high = interval if interval and span(interval).value else (score, score)
+        return cls(label, low or 0.0, score or 0.0, high or 0.0)
 
 
 Entry = str | Text | Bar
@@ -121,7 +121,7 @@ def number(value: float | None, form: str = ".3f", tone: Tone = "") -> Text:
     return Text(format(value, form), tone, value)
 
 
-def span(bounds: Sequence[float] | None, form: str = ".3f") -> Text:
+def span(bounds: Sequence[float | None] | None, form: str = ".3f") -> Text:
     if not bounds or any(bound is None or math.isnan(bound) for bound in bounds):
         return Text("")
     return Text((" to " if "+" in form else "–").join(format(bound, form) for bound in bounds), "dim", bounds[0])
@@ -139,17 +139,32 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def sized(classes: Mapping[str, int], is_plain: bool) -> str:
+    """A dataset's posts, and how many are hateful or of each class."""
+    posts, each = (
+        counted(sum(classes.values()), "post"),
+        ", ".join(f"{size:,} {name}" for name, size in classes.items()),
+    )
+    return f"{posts}, {classes['hate']:,} hateful" if is_plain else f"{posts} ({each})"
+
+
 def confusion_table(
-    title: str, systems: Mapping[str, Mapping[str, int]], caption: str = "", posts: int | None = None
+    title: str,
+    systems: Mapping[str, Sequence[Sequence[int]]],
+    classes: Sequence[str] = ("other", "hate"),
+    caption: str = "",
+    posts: int | None = None,
 ) -> Table:
     """Given the number of test `posts`, a system that answered them several times is shown by its mean."""
+    order = [1, 0] if tuple(classes) == ("other", "hate") else range(len(classes))
     rows: list[list[Entry]] = []
-    for name, counts in systems.items():
-        times = round(sum(counts.values()) / posts) if posts else 1
-        shown = {key: number(count / times, ",.1f" if times > 1 else ",.0f") for key, count in counts.items()}
-        rows += [[name, "hate", shown["tp"], shown["fn"]], [Text(name, "dim"), "other", shown["fp"], shown["tn"]]]
+    for name, matrix in systems.items():
+        times = round(sum(map(sum, matrix)) / posts) if posts else 1
+        for label in order:
+            counts = (number(matrix[label][said] / times, ",.1f" if times > 1 else ",.0f") for said in order)
+            rows.append([Text(name, "" if label == order[0] else "dim"), classes[label], *counts])
         caption = caption or "Counts with a decimal are means over repeats or seeds." * (times > 1)
-    return Table(title, caption, ["system", "label", ">predicted hate", ">predicted other"], rows, keys=2)
+    return Table(title, caption, ["system", "label", *(f">predicted {classes[said]}" for said in order)], rows, keys=2)
 
 
 def dropped_notes(dropped: Mapping[str, Mapping[str, int]], verb: str = "Dropped") -> list[str]:

@@ -11,7 +11,7 @@ from hsbench.reports import latex, markdown, terminal
 from hsbench.reports.document import Report, printable
 from hsbench.specs.options import Format
 from hsbench.storage import spreadsheet
-from hsbench.storage.jsontext import as_json
+from hsbench.storage.jsontext import as_json, plain
 
 
 def require(format: Format) -> None:
@@ -39,7 +39,7 @@ def _json(report: Report) -> str:
 
 
 def _csv(report: Report) -> str:
-    rows = [_flat(row) for row in report.rows]
+    rows = [_flat(row) for row in plain(report.rows)]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
     writer.writerow({name: _cell(name) for name in writer.fieldnames})

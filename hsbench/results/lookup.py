@@ -1,55 +1,68 @@
-"""Finding a cell of a saved run by name."""
+"""Finding a cell of a run by name."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from hsbench.errors import Error, unknown
-from hsbench.results.predictions import Cell
-from hsbench.results.runs import Run
+from hsbench.results.record import CellResult, Record
 from hsbench.specs.parameters import spell
+from hsbench.stats.predictions import Cell
 from hsbench.storage.paths import without_folders
 
 
-def matching(run: Run, name: str) -> list[dict[str, Any]]:
+def matching(record: Record, name: str) -> list[CellResult]:
     """The results that `DATASET@FEATURES@MODEL`, or some of its parts, could mean."""
-    results = run.record["results"]
-    found = [result for result in results if str(Cell.of(result)) == name]
-    found = found or [
-        result
-        for result in results
-        if all(_is(without_folders(part), Cell.of(result)) for part in name.split("@") if part)
-    ]
+    parts = [without_folders(part) for part in name.split("@") if part]
+    found = [result for result in record.results if str(result.cell) == name]
+    found = found or [result for result in record.results if all(_is(part, result.cell) for part in parts)]
+    # Or by names alone, without their parameters.
+    found = found or [result for result in record.results if all(_is(part, result.cell, _bare) for part in parts)]
     if not found:
-        names = [str(Cell.of(result)) for result in results]
+        names = [str(result.cell) for result in record.results]
         raise Error(f"The run has no cell '{name}'.", unknown("cell", name, names[:30]).hint)
-    largest = max(result["train_size"] for result in found)
-    found = [result for result in found if result["train_size"] == largest]
-    if not (ran := [result for result in found if result["status"] == "ok"]):
-        raise Error(f"{Cell.of(found[0])} has no predictions: it was {found[0]['status']}.", found[0]["reason"])
+    largest = max(result.train_size for result in found)
+    found = [result for result in found if result.train_size == largest]
+    if not (ran := [result for result in found if result.status == "ok"]):
+        raise Error(f"{found[0].cell} has no predictions: it was {found[0].status}.", found[0].reason or "")
     return ran
 
 
-def _is(part: str, cell: Cell) -> bool:
-    plain = (cell.dataset, cell.model, f"from={cell.trained_on}", f"size={spell(cell.train_size)}")
-    return part in plain or same_features(part, cell.features)
+def _bare(label: str) -> str:
+    return "+".join(each.partition(":")[0] for each in label.split("+"))
+
+
+def _is(part: str, cell: Cell, called: Callable[[str], str] = str) -> bool:
+    plain = (cell.dataset, cell.model, called(cell.model), f"from={cell.trained_on}", f"size={spell(cell.train_size)}")
+    return part in plain or any(same_features(part, each) for each in (cell.features, called(cell.features)))
 
 
 def same_features(one: str, other: str) -> bool:
     return sorted(map(str.strip, one.split("+"))) == sorted(map(str.strip, other.split("+")))
 
 
-def only(results: Sequence[dict[str, Any]], name: str) -> Cell:
+def only(results: Sequence[CellResult], name: str) -> Cell:
     if len(results) > 1:
-        names = ", ".join(str(Cell.of(result)) for result in results[:12]) + (", ..." if len(results) > 12 else "")
+        names = ", ".join(str(result.cell) for result in results[:12]) + (", ..." if len(results) > 12 else "")
         raise Error(f"'{name}' could mean {len(results)} cells.", f"Name one of: {names}")
-    return Cell.of(results[0])
+    return results[0].cell
 
 
-def best_cells(run: Run) -> list[Cell]:
+def best_cells(record: Record) -> list[Cell]:
     """The cell with the top score of each table, at the largest training size."""
-    largest = max(run.record["options"]["train_sizes"])
-    tables: dict[tuple[str, str, float], list[tuple[float, Cell]]] = {}
-    for result in run.record["results"]:
-        if result["status"] == "ok" and result["train_size"] == largest:
-            tables.setdefault(Cell.of(result).table, []).append((-result["score"], Cell.of(result)))
-    return [min(table)[1] for table in tables.values()]
+    tables = ([each for each in record.table(protocol) if each.status == "ok"] for protocol in record.protocols)
+    return [min(table, key=lambda result: (result.rank, result.cell)).cell for table in tables if table]
+
+
+def named_or_best(record: Record, name: str | None) -> list[Cell]:
+    return [one(record, name)] if name else best_cells(record)
+
+
+def one(record: Record, name: str | None) -> Cell:
+    """The cell that is named. With no name, or `best` as a part of it, the top score among those of one table."""
+    parts = (name or "best").split("@")
+    if "best" not in parts or any("best" in result.cell for result in record.results):
+        return only(matching(record, name or ""), name or "")
+    found = matching(record, "@".join(part for part in parts if part != "best"))
+    if len({result.cell.table for result in found}) > 1:
+        source = "" if found[0].trained_on == found[0].dataset else f"@from={found[0].trained_on}"
+        raise Error("Each table has its own best cell.", f"Name one, as in {found[0].dataset}{source}@best.")
+    return min(found, key=lambda result: (result.rank, result.cell)).cell

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hsbench.results.predictions import Cell, Predictions
+from hsbench.data.classes import PLAIN
+from hsbench.stats.predictions import Cell, Predictions
 
 _CELL = {"dataset": pa.string(), "features": pa.string(), "model": pa.string(), "trained_on": pa.string()}
 _CELL |= {"train_size": pa.float64()}
@@ -30,6 +31,6 @@ def write(systems: Mapping[Cell, Predictions], path: Path) -> None:
 
 def read(path: Path) -> dict[Cell, Predictions]:
     table = pq.ParquetFile(path, read_dictionary=[*list(_CELL)[:4], "id"]).read().to_pandas()
-    answers = Predictions(**{name: np.asarray(table[name]) for name in _ANSWERS}, seeds=0, training=None)
+    answers = Predictions(**{name: np.asarray(table[name]) for name in _ANSWERS}, seeds=0, training=None, classes=PLAIN)
     cells = table.groupby(list(_CELL), observed=True, sort=False).indices
     return {Cell(*cell)._replace(train_size=float(cell[-1])): answers[rows] for cell, rows in cells.items()}

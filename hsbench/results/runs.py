@@ -9,14 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 
 from hsbench.errors import Error
-from hsbench.results import parquet, schema
-from hsbench.results.predictions import Cell, Predictions, Training
-from hsbench.results.schema import FORMAT
+from hsbench.results import parquet
+from hsbench.results.migration import record_of
+from hsbench.results.record import FORMAT, Record
+from hsbench.stats.predictions import Cell, Predictions, Training
 from hsbench.storage import paths
 from hsbench.storage.atomic import replacing
 from hsbench.storage.jsontext import as_json, plain
@@ -27,42 +27,29 @@ TRAIN, TEST, UNUSED = "t", "e", "-"
 
 @dataclass(frozen=True)
 class Run:
-    """`record` is the content of run.json, with paths as `Path`.
-
-    `roles` has a row for each post of each protocol: `dataset`, `trained_on`, `id`, and `roles`, which holds a letter
-    for each of the protocol's folds. `ids` lead from saved ids to the user's, by dataset, and are not saved.
+    """`roles` has a row for each post of each protocol: `dataset`, `trained_on`, `id`, and `roles`, which holds a
+    letter for each of the protocol's folds. `ids` lead from saved ids to the user's, by dataset, and are not saved.
     """
 
-    record: dict[str, Any]
+    record: Record
     predictions: Mapping[Cell, Predictions]
     roles: pd.DataFrame
     folder: Path | None = None
     ids: Mapping[str, pd.Series] = field(default_factory=dict)
 
-    def dataset(self, name: str) -> dict[str, Any]:
-        return next(dataset for dataset in self.record["datasets"] if dataset["name"] == name)
-
-    def folds(self, dataset: str, trained_on: str) -> list[dict[str, Any]]:
-        """The folds of one protocol, in the order of the letters in `roles`."""
-        return [fold for fold in self.dataset(dataset)["folds"] if fold["trained_on"] == trained_on]
-
     def training(self, cell: Cell) -> Training | None:
-        folds = [fold for fold in self.folds(*cell.table[:2]) if fold["train_size"] == cell.train_size]
+        folds = [fold for fold in self.record.folds(*cell.table[:2]) if fold.train_size == cell.train_size]
         if cell.trained_on != cell.dataset or not folds:
             return None
         # Repeats of one split, as the official one is, have the same test posts.
-        split = next(
-            each["split"]
-            for each in self.record["protocols"]
-            if (each["dataset"], each["trained_on"]) == cell.table[:2]
-        )
-        if any(fold["fold"] for fold in folds) or (len(folds) > 1 and split == "holdout"):
+        split = self.record.protocol(*cell.table[:2]).split
+        if any(fold.fold for fold in folds) or (len(folds) > 1 and split == "holdout"):
             return Training(True, 1 / cell.train_size)
-        return Training(False, sum(folds[0]["test"].values()) / sum(folds[0]["train"].values()))
+        return Training(False, sum(folds[0].test.values()) / sum(folds[0].train.values()))
 
     @property
     def failed(self) -> bool:
-        return any(result["status"] == "failed" for result in self.record["results"])
+        return any(result.status == "failed" for result in self.record.results)
 
     @property
     def document(self) -> dict[str, Any]:
@@ -99,22 +86,22 @@ def save(run: Run, folder: Path) -> Run:
     return saved
 
 
-def _read_record(path: Path) -> tuple[dict[str, Any], Path]:
+def _read_record(path: Path) -> tuple[Record, Path]:
     """The content of run.json, and the run's folder. `path` is either."""
     folder = (path.parent if path.name == "run.json" else path).absolute()
     if not (folder / "run.json").is_file():
         raise Error(f"{path} is not a saved run: it holds no run.json.", f"Runs are saved under {RUNS}/, or --out.")
 
     try:
-        record = json.loads((folder / "run.json").read_bytes())
-        if isinstance(record, dict) and isinstance(record.get("format"), int) and record["format"] > FORMAT:
+        content = json.loads((folder / "run.json").read_bytes())
+        if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > FORMAT:
             raise Error(
-                f"{path} has format {record['format']}, and this hsbench reads up to {FORMAT}.", "Upgrade hsbench."
+                f"{path} has format {content['format']}, and this hsbench reads up to {FORMAT}.", "Upgrade hsbench."
             )
-        record = schema.checked(record)
+        record = record_of(content)
     except Error:
         raise
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError) as error:
         raise Error(f"{folder / 'run.json'} is damaged: {error}.", "Copy it again, or repeat the run.") from None
 
     def restored(value: Any) -> Any:
@@ -122,11 +109,7 @@ def _read_record(path: Path) -> tuple[dict[str, Any], Path]:
             return list(map(restored, value))
         return paths.from_json(value, folder) if paths.is_saved_path(value) else value
 
-    components = [part for named in record["components"].values() for parts in named.values() for part in parts]
-    for params in [
-        *(dataset["source"] or {} for dataset in record["datasets"]),
-        *(each["params"] for each in components),
-    ]:
+    for params in record.parameters:
         params.update({name: restored(value) for name, value in params.items()})
     return record, folder
 
@@ -138,45 +121,38 @@ def load(path: Path) -> Run:
         roles = pd.read_parquet(folder / "folds.parquet")[["dataset", "trained_on", "id", "roles"]]
     except (OSError, ValueError, KeyError) as error:
         raise Error(f"The run in {folder} is incomplete: {error}", "Copy the whole folder again.") from None
-    seeds = {Cell.of(result): schema.seeds_of(result, record) for result in record["results"]}
+    results = {result.cell: result for result in record.results if result.status == "ok"}
     run = Run(record, answers, roles, folder)
+    for cell in answers.keys() & results.keys():
+        seeds, classes = results[cell].seeds or 0, record.dataset(cell.dataset).task
+        answers[cell] = replace(answers[cell], seeds=seeds, training=run.training(cell), classes=classes)
     for name, fits in (("predictions.parquet", _has_own_predictions), ("folds.parquet", _has_own_folds)):
         if not fits(run):
             raise Error(f"The {name} in {folder} is not that of its run.json.", "Copy the whole folder again.")
-    whole = {cell: replace(each, seeds=seeds[cell], training=run.training(cell)) for cell, each in answers.items()}
-    return replace(run, predictions=whole)
+    return run
 
 
 def _has_own_predictions(run: Run) -> bool:
-    counted = {
-        cell: np.bincount(2 * (each.label == 1) + (each.prediction == 1), minlength=4).tolist()
-        for cell, each in run.predictions.items()
-    }
-    recorded = {
-        Cell.of(result): [(result["confusion"] or {}).get(key) for key in ("tn", "fp", "fn", "tp")]
-        for result in run.record["results"]
-        if result["status"] == "ok"
-    }
-    return counted == recorded
+    if any(min(each.label.min(), each.prediction.min()) < 0 for each in run.predictions.values()):
+        return False
+    recorded = {each.cell: np.ravel(each.matrix or []).tolist() for each in run.record.results if each.status == "ok"}
+    return recorded == {cell: each.counts.tolist() for cell, each in run.predictions.items()}
 
 
 def _has_own_folds(run: Run) -> bool:
-    for protocol in run.record["protocols"]:
-        pair = protocol["dataset"], protocol["trained_on"]
-        rows, folds = (
-            run.roles[(run.roles["dataset"] == pair[0]) & (run.roles["trained_on"] == pair[1])],
-            run.folds(*pair),
-        )
+    for protocol in run.record.protocols:
+        rows = run.roles[(run.roles["dataset"] == protocol.dataset) & (run.roles["trained_on"] == protocol.trained_on)]
+        folds = run.record.folds(*protocol.pair)
         letters = np.frombuffer("".join(rows["roles"].tolist()).encode(), np.uint8)
         if len(letters) != len(rows) * len(folds):
             return False
         letters, ids = letters.reshape(len(rows), len(folds)), rows["id"].to_numpy(object)
-        answers = {cell.train_size: each for cell, each in run.predictions.items() if cell.table[:2] == pair}
+        answers = {cell.train_size: each for cell, each in run.predictions.items() if cell.table[:2] == protocol.pair}
         for fold, column in zip(folds, letters.T, strict=True):
-            if (column == ord(TRAIN)).sum() != sum(fold["train"].values()):
+            if (column == ord(TRAIN)).sum() != sum(fold.train.values()):
                 return False
-            if (each := answers.get(fold["train_size"])) is not None:
-                tested = each.id[(each.repeat == fold["repeat"]) & (each.fold == fold["fold"])]
+            if (each := answers.get(fold.train_size)) is not None:
+                tested = each.id[(each.repeat == fold.repeat) & (each.fold == fold.fold)]
                 if not np.array_equal(tested, ids[column == ord(TEST)]):
                     return False
     return True

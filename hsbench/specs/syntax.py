@@ -51,9 +51,7 @@ def _from_mapping(spec: Mapping[str, Any]) -> Spec:
 
 
 def parse_joined(spec: Any, names: Collection[str]) -> list[Spec]:
-    """The features of a set, from `a+b`, a mapping, or a list of either."""
-    if isinstance(spec, list | tuple) and spec:
-        return [part for item in spec for part in parse_joined(item, names)]
+    """The features of a set, from `a+b` or a mapping."""
     if not isinstance(spec, str):
         return [parse(spec)]
     parts: list[str] = []

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hsbench.kernels import kernel
-from hsbench.results.predictions import Predictions
 from hsbench.stats.metrics import ranks_within
+from hsbench.stats.predictions import Predictions
 
 
 def _lanes(units: int) -> int:

@@ -1,30 +1,66 @@
-"""The metrics. All but AUC are functions of the four counts tn, fp, fn, tp, on the last axis of an array."""
+"""The metrics. All but AUC are functions of counts: a flat confusion matrix, on the last axis of an array.
 
-from collections.abc import Callable
+For one class against the rest, those are tn, fp, fn and tp.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
 from typing import get_args
 
 import numpy as np
 
-from hsbench.results.predictions import Predictions
+from hsbench.data.classes import Classes
 from hsbench.specs.options import Metric
+from hsbench.stats.predictions import Predictions
+from hsbench.stats.scores import ClassScores, Confusion
 
 OfCounts = Callable[[np.ndarray], np.ndarray]
 METRICS: tuple[str, ...] = get_args(Metric)
+# Among several classes, these take all those of hate as one, against the rest.
+OF_HATE = ("hate-f1", "precision", "recall", "auc")
 TN, FP, FN, TP = range(4)
 
 
-def confusion(label: np.ndarray, prediction: np.ndarray) -> np.ndarray:
-    return np.bincount(2 * label + prediction, minlength=4)
+def confusion(label: np.ndarray, prediction: np.ndarray, classes: int = 2) -> np.ndarray:
+    return np.bincount(classes * label.astype(np.int64) + prediction, minlength=classes**2)
 
 
-def named_confusion(system: Predictions) -> dict[str, int]:
-    return dict(zip(("tn", "fp", "fn", "tp"), confusion(system.label, system.prediction).tolist(), strict=True))
+def of_hate(system: Predictions) -> Confusion | None:
+    return Confusion(*system.of_hate().counts.tolist()) if system.classes.hate else None
 
 
-def confusion_by(group: np.ndarray, label: np.ndarray, prediction: np.ndarray) -> np.ndarray:
-    """The four counts of each group, for codes from 0."""
-    size = int(group.max()) + 1
-    return np.bincount(4 * group.astype(np.int64) + 2 * label + prediction, minlength=4 * size).reshape(size, 4)
+def matrix(system: Predictions) -> list[list[int]]:
+    return system.counts.reshape(len(system.classes), -1).tolist()
+
+
+def per_class(matrix: list[list[int]], classes: Classes) -> dict[str, ClassScores]:
+    counts = each_class(np.ravel(matrix))
+    scores = zip(*(of(counts).tolist() for of in (precision, recall, f1)), strict=True)
+    return {name: ClassScores(*each) for name, each in zip(classes.names, scores, strict=True)}
+
+
+def counts_by(group: np.ndarray, system: Predictions) -> np.ndarray:
+    """The counts of each group, for codes from 0."""
+    size, width = int(group.max()) + 1, len(system.classes) ** 2
+    return np.bincount(width * group.astype(np.int64) + system.outcome, minlength=width * size).reshape(size, width)
+
+
+def as_seen(system: Predictions, metric: str | OfCounts) -> Predictions:
+    """The answers with the classes that a metric tells apart."""
+    return system.of_hate() if metric in OF_HATE else system
+
+
+@cache
+def _against_the_rest(classes: int) -> np.ndarray:
+    label, prediction = np.divmod(np.arange(classes**2)[:, None], classes)
+    return np.eye(4)[2 * (label == np.arange(classes)) + (prediction == np.arange(classes))].reshape(classes**2, -1)
+
+
+def each_class(counts: np.ndarray) -> np.ndarray:
+    """The four counts of each class against the rest, on two last axes."""
+    return (counts @ _against_the_rest(math.isqrt(counts.shape[-1]))).reshape(*counts.shape[:-1], -1, 4)
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -49,25 +85,25 @@ def false_positive_rate(counts: np.ndarray) -> np.ndarray:
 
 
 def informedness(counts: np.ndarray) -> np.ndarray:
-    """Zero for any system that guesses, however often it says hate."""
-    return recall(counts) - false_positive_rate(counts)
+    """Zero for any system that guesses, however often it names each class."""
+    recalls = recall(each_class(counts))
+    return (recalls.sum(-1) - 1) / (recalls.shape[-1] - 1)
 
 
-def hate_f1(counts: np.ndarray) -> np.ndarray:
+def f1(counts: np.ndarray) -> np.ndarray:
     return _share(2 * counts[..., TP], 2 * counts[..., TP] + counts[..., FP] + counts[..., FN])
 
 
 def accuracy(counts: np.ndarray) -> np.ndarray:
-    return _share(counts[..., TN] + counts[..., TP], counts.sum(-1))
+    return _share(counts[..., :: math.isqrt(counts.shape[-1]) + 1].sum(-1), counts.sum(-1))
 
 
 def macro(of_class: OfCounts) -> OfCounts:
     """The mean over the classes that occur among labels or predictions, as in scikit-learn."""
 
     def mean(counts: np.ndarray) -> np.ndarray:
-        errors = counts[..., FP] + counts[..., FN]
-        present = (counts[..., TP] + errors > 0).astype(int) + (counts[..., TN] + errors > 0)
-        return _share(of_class(counts) + of_class(other_class(counts)), present)
+        each = each_class(counts)
+        return _share(of_class(each).sum(-1), (each[..., FP] + each[..., FN] + each[..., TP] > 0).sum(-1))
 
     return mean
 
@@ -76,16 +112,16 @@ def weighted(of_class: OfCounts) -> OfCounts:
     """The mean over the classes, weighted by their sizes."""
 
     def mean(counts: np.ndarray) -> np.ndarray:
-        hate = _share(counts[..., FN] + counts[..., TP], counts.sum(-1))
-        return hate * of_class(counts) + (1 - hate) * of_class(other_class(counts))
+        each = each_class(counts)
+        return _share((of_class(each) * (each[..., FN] + each[..., TP])).sum(-1), counts.sum(-1))
 
     return mean
 
 
 OF_COUNTS: dict[str, OfCounts] = {
-    "macro-f1": macro(hate_f1),
-    "weighted-f1": weighted(hate_f1),
-    "hate-f1": hate_f1,
+    "macro-f1": macro(f1),
+    "weighted-f1": weighted(f1),
+    "hate-f1": f1,
     "precision": precision,
     "recall": recall,
     "accuracy": accuracy,
@@ -125,7 +161,11 @@ def of_counts(metric: str | OfCounts) -> OfCounts:
 
 
 def score(system: Predictions, metric: str | OfCounts) -> float:
-    return auc(system) if metric == "auc" else float(of_counts(metric)(confusion(system.label, system.prediction)))
+    """NaN if it is about hate, and no class is."""
+    if metric in OF_HATE and not system.classes.hate:
+        return float("nan")
+    system = as_seen(system, metric)
+    return auc(system) if metric == "auc" else float(of_counts(metric)(system.counts))
 
 
 def influence(system: Predictions, metric: str | OfCounts) -> np.ndarray:
@@ -133,9 +173,9 @@ def influence(system: Predictions, metric: str | OfCounts) -> np.ndarray:
     if metric == "auc":
         wins, pairs = _pairs(system)
         return (wins - pairs * wins.sum() / max(pairs.sum(), 1)) / max(pairs.sum() / 2, 1)
-    counts, of = confusion(system.label, system.prediction), of_counts(metric)
-    slopes = (of(counts + 1e-4 * np.eye(4)) - of(counts)) / 1e-4
-    return np.where(np.abs(slopes) < 1e-11, 0, slopes)[2 * system.label + system.prediction]
+    counts, of = system.counts, of_counts(metric)
+    slopes = (of(counts + 1e-4 * np.eye(len(counts))) - of(counts)) / 1e-4
+    return np.where(np.abs(slopes) < 1e-11, 0, slopes)[system.outcome]
 
 
 def without_each(system: Predictions, parts: np.ndarray, metric: str | OfCounts) -> np.ndarray:
@@ -143,14 +183,21 @@ def without_each(system: Predictions, parts: np.ndarray, metric: str | OfCounts)
     if metric == "auc":
         wins, pairs = (each.sum() - np.bincount(parts, each) for each in _pairs(system))
         return np.where(pairs > 0, _share(wins, pairs), 0.5)
-    counts = confusion_by(parts, system.label, system.prediction)
+    counts = counts_by(parts, system)
     return of_counts(metric)(counts.sum(0) - counts)
 
 
-def majority_score(hate: int, other: int, metric: str) -> float:
-    """The score of always answering with the larger class."""
-    counts = np.array([0, other, 0, hate] if hate > other else [other, 0, hate, 0])
-    return 0.5 if metric == "auc" else float(OF_COUNTS[metric](counts))
+def majority_score(sizes: Mapping[str, int], classes: Classes, metric: str) -> float:
+    """The score of always answering with the largest class."""
+    if metric == "auc":
+        return 0.5
+    label = np.repeat(np.arange(len(classes)), [sizes[name] for name in classes.names])
+    return score(majority(replace(Predictions.plain(label, label), classes=classes)), metric)
+
+
+def majority(system: Predictions) -> Predictions:
+    answer = np.full(len(system), np.bincount(system.label).argmax(), np.int8)
+    return replace(system, prediction=answer, score=answer.astype(float), seeds=0, training=None)
 
 
 def effective_groups(group: np.ndarray) -> float:

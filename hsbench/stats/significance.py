@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
+from hsbench.data.classes import PLAIN
 from hsbench.errors import Error
-from hsbench.results.predictions import Predictions
 from hsbench.specs.options import Options
 from hsbench.stats import metrics, resampling, spread
 from hsbench.stats.metrics import OfCounts
+from hsbench.stats.predictions import Predictions
 
 ALPHA = 0.05
 FEW_GROUPS = 20
@@ -24,9 +25,9 @@ _UNKNOWN = (np.nan, np.nan)
 _TIE = 1e-12
 _UNSEEN = 0.5
 _UNSEEN_IN_DIFFERENCE = 0.5
-_RIGHT, _WRONG = np.array([1, 0, 0, 1]), np.array([0, 1, 1, 0])
 
 Interval = tuple[float, float]
+Weakness = Literal["seeds", "groups", "class"]
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ def _units(system: Predictions) -> np.ndarray:
 
 
 def group_counts(system: Predictions) -> np.ndarray:
-    """The four counts of each group, summed over repeats, so that repeats add no evidence."""
-    return metrics.confusion_by(_units(system), system.label, system.prediction)
+    """The counts of each group, summed over repeats, so that repeats add no evidence."""
+    return metrics.counts_by(_units(system), system)
 
 
 def too_few(system: Predictions) -> bool:
@@ -67,14 +68,18 @@ def too_few(system: Predictions) -> bool:
     return metrics.effective_groups(system.group) < FEW_GROUPS
 
 
-def too_rare(system: Predictions) -> bool:
-    """The same, of the test posts of the rarer class."""
-    return bool(np.bincount(system.label, minlength=2).min() < FEW_GROUPS * system.repeats)
+def weakness(metric: str, *systems: Predictions) -> Weakness | None:
+    """Why a tie between systems on the same rows would be inconclusive, if it would."""
+    if any(each.seeds in FEW_SEEDS for each in systems):
+        return "seeds"
+    if too_few(first := metrics.as_seen(systems[0], metric)):
+        return "groups"
+    return "class" if first.classes.rarest(first.label)[1] < FEW_GROUPS * first.repeats else None
 
 
 def interval(system: Predictions, metric: str | OfCounts, resamples: int, seed: int) -> Interval:
     """The 95% bootstrap interval over groups, widened for few groups, rare outcomes and the luck of seeds."""
-    rng = np.random.default_rng(seed)
+    system, rng = metrics.as_seen(system, metric), np.random.default_rng(seed)
     if not _units(system).any():
         return _UNKNOWN
     if metric == "auc":
@@ -85,7 +90,7 @@ def interval(system: Predictions, metric: str | OfCounts, resamples: int, seed: 
     else:
         of, counts = metrics.of_counts(metric), group_counts(system)
         sums, more = resampling.bootstrap_sums(counts, resamples, rng), _unseen(counts, resamples, rng)
-        low, high = of(sums + more * _WRONG), of(sums + more * _RIGHT)
+        low, high = (of(sums + more * way) for way in _wrongly_and_rightly(len(system.classes)))
     return _bounds(metrics.score(system, metric), low, high, spread.of([(1, system)], metric), 0)
 
 
@@ -109,7 +114,8 @@ def proportion(system: Predictions, hits: np.ndarray) -> tuple[float, Interval]:
     low = betaincinv(worth * share, worth * (1 - share) + 1, ALPHA / 2) if share > 0 else 0.0
     high = betaincinv(worth * share + 1, worth * (1 - share), 1 - ALPHA / 2) if share < 1 else 1.0
     luck = spread.luck(
-        [(1, replace(system, label=np.ones_like(system.label), prediction=hits.astype(np.int8)))], "recall"
+        [(1, replace(system, label=np.ones_like(system.label), prediction=hits.astype(np.int8), classes=PLAIN))],
+        "recall",
     )
     return share, _widened(share, (share - low, high - share), luck, 0)
 
@@ -119,8 +125,15 @@ def _unseen(counts: np.ndarray, resamples: int, rng: np.random.Generator) -> np.
 
     With one such post, a rate's bounds would be near Clopper and Pearson's; half of one is Jeffreys's prior.
     """
-    sizes = [np.median(each[each > 0]) if each.any() else 0 for each in (counts[:, :2].sum(1), counts[:, 2:].sum(1))]
-    return np.repeat(rng.gamma(_UNSEEN, size=(resamples, 2)) * sizes, 2, axis=1)
+    classes = math.isqrt(counts.shape[1])
+    by_class = counts.reshape(len(counts), classes, classes).sum(2).T
+    sizes = [np.median(each[each > 0]) if each.any() else 0 for each in by_class]
+    return np.repeat(rng.gamma(_UNSEEN, size=(resamples, classes)) * sizes, classes, axis=1)
+
+
+def _wrongly_and_rightly(classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The counts of one post of each class, answered in those two ways."""
+    return (1 - np.eye(classes)).ravel() / (classes - 1), np.eye(classes).ravel()
 
 
 def _with_unseen_pairs(draws: np.ndarray, system: Predictions, rng: np.random.Generator) -> tuple[Any, Any]:
@@ -147,6 +160,7 @@ def _widened(estimate: float, sides: Sequence[float], luck: spread.Luck | None, 
 
 def difference(a: Predictions, b: Predictions, metric: str | OfCounts, resamples: int, seed: int) -> Comparison:
     """Test two systems that answered the same rows in the same order, though one may have done so more often."""
+    a, b = metrics.as_seen(a, metric), metrics.as_seen(b, metric)
     terms, times = [(1, a), (-1, b)], math.lcm(a.repeats, b.repeats)
     one, other = (each if each.repeats == times else each.tiled(times // each.repeats) for each in (a, b))
     # A fixed order of the two, so that swapping them flips the sign and changes nothing else.
@@ -165,12 +179,13 @@ def difference(a: Predictions, b: Predictions, metric: str | OfCounts, resamples
         swapped = auc.swapped(one, other, _units(one), resamples, rng)
     else:
         of, of_a, of_b = metrics.of_counts(metric), group_counts(one), group_counts(other)
-        sums = resampling.bootstrap_sums(np.hstack([of_a, of_b]), resamples, rng)
-        resampled = of(sums[:, :4]) - of(sums[:, 4:])
+        sums_a, sums_b = np.hsplit(resampling.bootstrap_sums(np.hstack([of_a, of_b]), resamples, rng), 2)
+        resampled = of(sums_a) - of(sums_b)
         moved = resampling.swapped_sums(of_b - of_a, resamples, rng)
         swapped = of(of_a.sum(0) + moved) - of(of_b.sum(0) - moved)
         more = _unseen(of_a, resamples, rng) * _UNSEEN_IN_DIFFERENCE
-        low, high = (of(sums[:, :4] + more * one) - of(sums[:, 4:] + more * (1 - one)) for one in (_WRONG, _RIGHT))
+        ways = _wrongly_and_rightly(len(a.classes))
+        low, high = (of(sums_a + more * own) - of(sums_b + more * theirs) for own, theirs in (ways, ways[::-1]))
     errors = [np.sqrt(np.mean(np.nan_to_num(null, nan=1) ** 2)) for null in (resampled - delta, swapped)]
     further = spread.of(terms, metric)
     return Comparison(

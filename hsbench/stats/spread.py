@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from hsbench.results.predictions import Predictions
 from hsbench.stats import metrics, threshold
 from hsbench.stats.metrics import OfCounts
+from hsbench.stats.predictions import Predictions
 
 Z = float(ndtri(0.975))
 # Below this factor, the luck of the threshold is within the error of its own estimate.
@@ -56,7 +56,7 @@ def of(terms: Signed, metric: str | OfCounts) -> Spread:
         both = (own + training.overlaps * pull) ** 2 + (training.scarcity - training.overlaps) * pull**2
         if both.sum() > _MATERIAL**2 * parts.sum():
             parts, factor = both, np.sqrt(both.sum() / parts.sum())
-    sizes = [np.bincount(first.group, first.label == each) for each in (0, 1)]
+    sizes = [np.bincount(first.group, first.label == each) for each in range(len(first.classes))]
     weight = np.max([size / max(size.sum(), 1) for size in sizes], axis=0)
     squares, groups = parts / np.maximum(1 - weight, 0.1) ** 2, np.count_nonzero(weight)
     unevenness = (squares @ squares) / squares.sum() ** 2 - 1 / groups

@@ -9,27 +9,24 @@ from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from threadpoolctl import threadpool_limits
 
 from hsbench import limits
-from hsbench.results.predictions import Cell, Predictions
 from hsbench.stats import metrics
+from hsbench.stats.predictions import Cell, Predictions
+from hsbench.stats.scores import Figures
 from hsbench.stats.significance import (
     ALPHA,
-    FEW_SEEDS,
     Comparison,
     among,
     difference,
     holm,
     interval,
     too_few,
-    too_rare,
+    weakness,
 )
 
-FIELDS = (
-    *("score", "ci", "metrics", "confusion", "fold_scores", "seeds", "baseline", "delta", "delta_ci"),
-    *("p_bootstrap", "p_permutation", "p_fits", "p_value", "p_adjusted", "standing"),
-)
 # The standing of every row of a table with no winner, and what none of them beats.
 NO_WINNER = {"no better than majority": "the majority class", "no better than chance": "guessing"}
 # Draws as extreme as the observed difference, from which its p-value is known well enough.
@@ -46,34 +43,36 @@ class Scoring:
     seed: int
 
 
-def score_cells(systems: Mapping[Cell, Predictions], scoring: Scoring, jobs: int | None) -> dict[Cell, dict[str, Any]]:
-    """The figures of each cell, under the names in FIELDS."""
-    figures: dict[Cell, dict[str, Any]] = {}
+def score_cells(systems: Mapping[Cell, Predictions], scoring: Scoring, jobs: int | None) -> dict[Cell, Figures]:
     with threadpool_limits(1), ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
-        for cell, own in zip(systems, pool.map(lambda system: _own(system, scoring), systems.values()), strict=True):
-            figures[cell] = dict.fromkeys(FIELDS) | own
+        figures = dict(zip(systems, pool.map(lambda system: _own(system, scoring), systems.values()), strict=True))
         for _, table in groupby(sorted(systems, key=lambda cell: cell.table), key=lambda cell: cell.table):
             _compare({cell: systems[cell] for cell in table}, figures, scoring, pool)
     return figures
 
 
-def _own(system: Predictions, scoring: Scoring) -> dict[str, Any]:
+def _own(system: Predictions, scoring: Scoring) -> Figures:
     scores = {metric: metrics.score(system, metric) for metric in metrics.METRICS}
     part = system.part
     edges = [0, *(np.flatnonzero(np.diff(part)) + 1), len(part)]
-    return {
-        "score": scores[scoring.metric],
-        "ci": list(interval(system, scoring.metric, scoring.resamples, scoring.seed)),
-        "metrics": scores,
-        "seeds": system.seeds,
-        "confusion": metrics.named_confusion(system),
-        "fold_scores": [metrics.score(system[np.arange(*edge)], scoring.metric) for edge in pairwise(edges)],
-    }
+    return Figures(
+        score=scores[scoring.metric],
+        ci=interval(system, scoring.metric, scoring.resamples, scoring.seed),
+        metrics=dict(scores),
+        confusion=metrics.of_hate(system),
+        matrix=metrics.matrix(system),
+        per_class=metrics.per_class(metrics.matrix(system), system.classes),
+        fold_scores=[metrics.score(system[np.arange(*edge)], scoring.metric) for edge in pairwise(edges)],
+        seeds=system.seeds,
+    )
 
 
 def _compare(
-    table: Mapping[Cell, Predictions], figures: dict[Cell, dict[str, Any]], scoring: Scoring, pool: ThreadPoolExecutor
+    table: Mapping[Cell, Predictions], figures: dict[Cell, Figures], scoring: Scoring, pool: ThreadPoolExecutor
 ) -> None:
+    def add(cell: Cell, **found: Any) -> None:
+        figures[cell] = structs.replace(figures[cell], **found)
+
     @cache
     def test(pair: tuple[Cell, Cell], resamples: int) -> Comparison:
         return difference(table[pair[0]], table[pair[1]], scoring.metric, resamples, scoring.seed)
@@ -82,27 +81,28 @@ def _compare(
     baseline = next((features for features in scoring.baselines if features in ran), None)
     bases = {cell: cell._replace(features=baseline) for cell in table if baseline}
     for cell, base in bases.items():
-        figures[cell]["baseline"] = baseline if base in table else None
+        add(cell, baseline=baseline if base in table else None)
     pairs = [(cell, base) for cell, base in bases.items() if base in table and base != cell]
     # With fewer, Holm's correction of the smallest possible p-value would leave no second star.
     resamples = max(scoring.resamples, 100 * len(pairs))
     tests = list(pool.map(lambda pair: test(pair, resamples), pairs))
     for (cell, _), found, adjusted in zip(pairs, tests, holm([each.p_value for each in tests]), strict=True):
-        figures[cell] |= {
-            "delta": found.delta,
-            "delta_ci": list(found.ci),
-            "p_bootstrap": found.p_bootstrap,
-            "p_permutation": found.p_permutation,
-            "p_fits": found.p_fits,
-            "p_value": found.p_value,
-            "p_adjusted": adjusted,
-        }
+        add(
+            cell,
+            delta=found.delta,
+            delta_ci=found.ci,
+            p_bootstrap=found.p_bootstrap,
+            p_permutation=found.p_permutation,
+            p_fits=found.p_fits,
+            p_value=found.p_value,
+            p_adjusted=adjusted,
+        )
 
-    best, *rest = sorted(table, key=lambda cell: (-figures[cell]["score"], cell))
+    best, *rest = sorted(table, key=lambda cell: (figures[cell].rank, cell))
     is_thin = too_few(table[best])
     if standing := _no_winner([table[cell] for cell in (best, *rest)], scoring, is_thin):
         for cell in table:
-            figures[cell]["standing"] = standing
+            add(cell, standing=standing)
         return
 
     def p_value(cell: Cell) -> float:
@@ -120,11 +120,10 @@ def _compare(
     p_values = dict(zip(rest, pool.map(p_value, rest), strict=True))
     remaining = sorted(rest, key=p_values.__getitem__, reverse=True)
     while remaining and among(p_values[remaining[-1]], len(remaining) + 1) < ALPHA:
-        figures[remaining.pop()]["standing"] = "worse"
-    figures[best]["standing"] = "best"
-    is_weak = is_thin or too_rare(table[best]) or table[best].seeds in FEW_SEEDS
+        add(remaining.pop(), standing="worse")
+    add(best, standing="best")
     for cell in remaining:
-        figures[cell]["standing"] = "inconclusive" if is_weak or table[cell].seeds in FEW_SEEDS else "tied"
+        add(cell, standing="inconclusive" if weakness(scoring.metric, table[best], table[cell]) else "tied")
 
 
 def _no_winner(ranked: Sequence[Predictions], scoring: Scoring, is_thin: bool) -> str | None:
@@ -132,9 +131,7 @@ def _no_winner(ranked: Sequence[Predictions], scoring: Scoring, is_thin: bool) -
 
     def over_majority(system: Predictions, metric: str | metrics.OfCounts) -> Comparison:
         system = replace(system, seeds=0, training=None)
-        answer = np.full(len(system), system.label.mean() > 0.5, np.int8)
-        majority = replace(system, prediction=answer, score=answer.astype(float))
-        return difference(system, majority, metric, max(2000, 100 * len(ranked)), scoring.seed)
+        return difference(system, metrics.majority(system), metric, max(2000, 100 * len(ranked)), scoring.seed)
 
     found = over_majority(ranked[0], scoring.metric)
     if found.delta <= 0 or (found.p_value >= ALPHA and not is_thin):

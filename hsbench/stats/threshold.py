@@ -5,12 +5,14 @@ many other posts it flags. Where hate is rare that moves a score more than the t
 predictions cannot show it. The scores can: a logistic curve through them says how each post pulls on the threshold.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit
 
-from hsbench.results.predictions import Predictions
 from hsbench.stats import metrics
 from hsbench.stats.metrics import OfCounts
+from hsbench.stats.predictions import Predictions
 
 _BINS = 256
 # In standard deviations of the score: the span over which the metric's slope is taken.
@@ -21,25 +23,33 @@ _NEAR = 3
 
 def influence(system: Predictions, metric: str | OfCounts) -> np.ndarray:
     """How much a training post like each entry moves the score by way of the threshold; zeros where that is unknown."""
-    label, flagged, none = system.label, system.prediction == 1, np.zeros(len(system))
+    is_hate, none = system.classes.is_hate, np.zeros(len(system))
+    label, flagged = is_hate[system.label], is_hate[system.prediction]
     if metric == "auc" or not system.training or flagged.min() == flagged.max() or label.min() == label.max():
         return none
     below, above = system.score[~flagged].max(), system.score[flagged].min()
     if below > above or above - below > _STEP * system.score.std():
         return none
     score = (system.score - (below + above) / 2) / system.score.std()
-    weight = 1 / np.bincount(label)[label]
+    weight = 1 / np.bincount(system.label)[system.label]
     (intercept, slope), curvature = _curve(score, label, weight)
     if slope <= 0:
         return none
     balance = -intercept / slope
     towards = np.linalg.solve(curvature, [1, balance])
     pull = weight * (expit(intercept + slope * score) - label) * (towards[0] + towards[1] * score) / slope
-    pull -= np.bincount(label, pull * weight)[label]
+    pull -= np.bincount(system.label, pull * weight)[system.label]
     if balance**2 > _NEAR**2 * (1 + system.training.scarcity) * (np.bincount(system.group, pull) ** 2).sum():
         return none
-    low, high = (metrics.of_counts(metric)(metrics.confusion(label, score > at)) for at in (-_STEP, _STEP))
+    low, high = (metrics.score(_moved(system, flagged, score, at), metric) for at in (-_STEP, _STEP))
     return pull * (high - low) / (2 * _STEP)
+
+
+def _moved(system: Predictions, flagged: np.ndarray, score: np.ndarray, at: float) -> Predictions:
+    """The answers under another threshold. A post that crosses it takes the class that is usual just beyond."""
+    beyond = flagged == (at < 0)
+    usual = np.bincount(system.prediction[beyond], 1 / (_STEP + score[beyond] ** 2) ** 2).argmax()
+    return replace(system, prediction=np.where((score > at) == flagged, system.prediction, usual))
 
 
 def _curve(score: np.ndarray, label: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

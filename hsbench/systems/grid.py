@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from hsbench.errors import Error, unknown
-from hsbench.plugin.registry import Choice, Registry
+from hsbench.plugin.components import Component
+from hsbench.plugin.registry import Choice, Registered, Registry
+from hsbench.plugin.watching import Reads
 from hsbench.specs.options import Options, unbased
 from hsbench.specs.parameters import bind, call_with, spell
 from hsbench.specs.syntax import parse, parse_joined
@@ -44,6 +46,10 @@ class System:
     def choices(self) -> tuple[Choice, ...]:
         return (*self.features, self.model)
 
+    def reads(self) -> Reads:
+        """What its plugins have read so far in this process."""
+        return Reads.merged(choice.reads for choice in self.choices if choice.reads)
+
     def space(self, choice: Choice) -> Space:
         return (self.spaces or {}).get(choice.key, {})
 
@@ -53,18 +59,18 @@ class Grid:
     feature_sets: Sequence[Named]
     models: Sequence[Named]
     baseline: str | None
-    spaces: Mapping[tuple[str, str], Space] | None
+    spaces: Mapping[Registered, Space] | None
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [choice for named in (*self.feature_sets, *self.models) for choice in named.choices]
 
     def system(self, features: Named, model: Named) -> System:
         if self.spaces is None:
             return System(features.choices, model.choices[0])
         # A parameter that the user set is not tuned.
         spaces = {
-            choice.key: {
-                name: values
-                for name, values in self.spaces[choice.kind, choice.name].items()
-                if name not in choice.given
-            }
+            choice.key: {name: values for name, values in self.spaces[choice.entry].items() if name not in choice.given}
             for choice in (*features.choices, *model.choices)
         }
         return System(features.choices, model.choices[0], spaces)
@@ -72,9 +78,10 @@ class Grid:
 
 def feature_set(given: Any, registry: Registry) -> Named:
     given, base = unbased(given)
-    specs = parse_joined(given, registry.names("feature"))
-    choices = sorted((registry.choose("feature", spec, base) for spec in specs), key=lambda choice: choice.key)
-    label = given.strip() if isinstance(given, str) else "+".join(map(str, specs))
+    parts = [_chosen("feature", each, registry, base) for each in _joined(given, registry)]
+    # By what they are, and not by where in the grid they first stood.
+    choices = sorted((choice for _, choice in parts), key=lambda choice: re.sub(r"#\d+$", "", choice.key))
+    label = given.strip() if isinstance(given, str) else "+".join(label for label, _ in parts)
     if len({choice.key for choice in choices}) < len(choices):
         raise Error(f"{label} holds the same feature twice.", "Remove one.")
     return Named(label, tuple(choices))
@@ -82,8 +89,26 @@ def feature_set(given: Any, registry: Registry) -> Named:
 
 def model(given: Any, registry: Registry) -> Named:
     given, base = unbased(given)
+    label, choice = _chosen("model", given, registry, base)
+    return Named(given.strip() if isinstance(given, str) else label, (choice,))
+
+
+def _is_object(given: Any) -> bool:
+    return isinstance(given, Component) or hasattr(given, "fit")
+
+
+def _joined(given: Any, registry: Registry) -> list[Any]:
+    if isinstance(given, list | tuple) and given:
+        return [part for item in given for part in _joined(item, registry)]
+    return [given] if _is_object(given) else parse_joined(given, registry.names("feature"))
+
+
+def _chosen(kind: str, given: Any, registry: Registry, base: Path) -> tuple[str, Choice]:
+    if _is_object(given):
+        entry = registry.adopt(given, kind)
+        return entry.component.name, entry.choose({})
     spec = parse(given)
-    return Named(given.strip() if isinstance(given, str) else str(spec), (registry.choose("model", spec, base),))
+    return str(spec), registry.find(kind, spec.name).choose(spec.options, base)
 
 
 def resolve(options: Options, registry: Registry) -> Grid:
@@ -105,7 +130,7 @@ def resolve(options: Options, registry: Registry) -> Grid:
             ),
             None,
         ),
-        _spaces(choices, options.space, registry) if options.tune else None,
+        spaces_of(choices, options.space) if options.tune else None,
     )
 
 
@@ -124,27 +149,27 @@ def _distinct(named: Sequence[Named], tuned: bool) -> list[Named]:
     return list(first.values())
 
 
-def _spaces(choices: Sequence[Choice], replaced: Sequence[Any], registry: Registry) -> dict[tuple[str, str], Space]:
+def spaces_of(choices: Sequence[Choice], replaced: Sequence[Any]) -> dict[Registered, Space]:
     """Each component's declared space, or the one that the user gave in its place."""
-    entries = {choice.name: registry.find(choice.kind, choice.name) for choice in choices}
+    names = list(dict.fromkeys(choice.name for choice in choices))
     theirs = {spec.name: spec.options for spec in map(parse, replaced)}
-    if strange := [name for name in theirs if name not in entries]:
-        raise unknown("component", strange[0], entries, " in --space")
-    spaces: dict[tuple[str, str], Space] = {}
+    if strange := [name for name in theirs if name not in names]:
+        raise unknown("component", strange[0], names, " in --space")
+    spaces: dict[Registered, Space] = {}
     for choice in choices:
-        entry = registry.find(choice.kind, choice.name)
+        entry = choice.entry
         space: dict[str, list[Any]] = {}
         for key, values in theirs.get(choice.name, entry.component.space).items():
             for value in values if isinstance(values, list | tuple) else spell(values).split("/"):
                 for name, typed in bind(choice.name, entry.parameters, {key: value}, Path()).items():
                     space.setdefault(name, []).append(typed)
-        spaces[choice.kind, choice.name] = dict(sorted(space.items()))
+        spaces[entry] = dict(sorted(space.items()))
     return spaces
 
 
-def needs(choice: Choice, registry: Registry) -> list[str]:
+def needs(choice: Choice) -> list[str]:
     """The columns without which a feature cannot run."""
-    declared = registry.component(choice).needs
+    declared = choice.component.needs
     columns = call_with(declared, choice.params) if callable(declared) else declared
     columns = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
     if "label" in columns:
@@ -152,6 +177,6 @@ def needs(choice: Choice, registry: Registry) -> list[str]:
     return columns
 
 
-def given_columns(choice: Choice, registry: Registry, present: Sequence[str]) -> list[str]:
-    wanted = [column for column in registry.component(choice).wants if column in present and column != "label"]
-    return list(dict.fromkeys(needs(choice, registry) + wanted))
+def given_columns(choice: Choice, present: Sequence[str]) -> list[str]:
+    wanted = [column for column in choice.component.wants if column in present]
+    return list(dict.fromkeys(needs(choice) + wanted))

@@ -1,6 +1,7 @@
 """Bringing features' matrices to one scale, and joining them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,25 +27,41 @@ def as_matrix(output: Any, rows: int) -> Matrix:
     return matrix
 
 
-def scaled(train: Matrix, test: Matrix) -> tuple[Matrix, Matrix]:
-    """Both matrices, scaled so that a training row has a mean squared length of 1, as a row of TF-IDF has.
+@dataclass(frozen=True)
+class Scaler:
+    """It gives a training row a mean squared length of 1, as a row of TF-IDF has.
 
-    The columns of a dense block are standardised first. A sparse block is scaled as a whole, and stays sparse.
+    The columns of a dense block are standardised first. A sparse block has no `mean`: it is scaled as a whole, and
+    stays sparse.
     """
-    if sparse.issparse(train):
-        filled = np.count_nonzero(np.diff(train.indptr))
-        length = np.sqrt(train.data @ train.data / filled) if train.data.any() else 1.0
-        test = sparse.csr_matrix(test)
-        return (train, test) if abs(length - 1) < 1e-9 else (train / length, test / length)
-    test = test.toarray() if sparse.issparse(test) else test
-    varies = train.min(axis=0) < train.max(axis=0)
-    mean = train.mean(axis=0, dtype=np.float64).astype(train.dtype)
-    train, test = train - mean, test - mean
-    spread = np.sqrt(np.einsum("ij,ij->j", train, train) * (varies.sum() / len(train)))
-    factor = np.divide(1, spread, out=np.zeros_like(spread), where=varies & (spread > 0))
-    train *= factor
-    test *= factor
-    return train, test
+
+    width: int
+    factor: Any
+    mean: np.ndarray | None = None
+
+    @classmethod
+    def fit(cls, train: Matrix) -> tuple["Scaler", Matrix]:
+        """The scaler, and the training rows scaled."""
+        if sparse.issparse(train):
+            filled = np.count_nonzero(np.diff(train.indptr))
+            length = np.sqrt(train.data @ train.data / filled) if train.data.any() else 1.0
+            scaler = cls(train.shape[1], 1 if abs(length - 1) < 1e-9 else 1 / length)
+            return scaler, scaler.apply(train)
+        varies = train.min(axis=0) < train.max(axis=0)
+        mean = train.mean(axis=0, dtype=np.float64).astype(train.dtype)
+        train = train - mean
+        spread = np.sqrt(np.einsum("ij,ij->j", train, train) * (varies.sum() / len(train)))
+        factor = np.divide(1, spread, out=np.zeros_like(spread), where=varies & (spread > 0))
+        train *= factor
+        return cls(train.shape[1], factor, mean), train
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        if self.mean is None:
+            matrix = sparse.csr_matrix(matrix)
+            return matrix if self.factor == 1 else matrix * self.factor
+        matrix = (matrix.toarray() if sparse.issparse(matrix) else matrix) - self.mean
+        matrix *= self.factor
+        return matrix
 
 
 def join(blocks: Sequence[Matrix]) -> Matrix:

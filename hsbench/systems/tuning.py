@@ -1,7 +1,8 @@
 """Choosing parameters and a decision threshold inside one training part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from hsbench.errors import Skip
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.seeding import seed_of
 from hsbench.protocols import splits
-from hsbench.results.predictions import Predictions
 from hsbench.specs.parameters import spell
 from hsbench.stats import metrics
+from hsbench.stats.predictions import Predictions
 from hsbench.storage.paths import without_folders
+from hsbench.systems.fitted import FittedSystem
 from hsbench.systems.fitting import Fitter
 from hsbench.systems.grid import System
 
@@ -30,7 +32,7 @@ def tuning_prefixes(names: Sequence[str]) -> list[str]:
 class Tuned:
     choices: Sequence[Choice]
     merit: float
-    threshold: float
+    threshold: float | None
 
     def describe(self, system: System) -> dict[str, Any]:
         prefixes = tuning_prefixes([choice.name for choice in self.choices])
@@ -39,25 +41,27 @@ class Tuned:
             for prefix, first, choice in zip(prefixes, system.choices, self.choices, strict=True)
             for name in system.space(first)
         }
-        return {**chosen, "threshold": self.threshold}
+        return chosen if self.threshold is None else {**chosen, "threshold": self.threshold}
 
 
 class Tuner:
     """Cross-validation within the outer training rows, grouped as the outer split is."""
 
     def __init__(self, outer: Fitter) -> None:
-        work, rows = outer.work, outer.train
+        work, rows, classes = outer.work, outer.train, outer.work.classes
         parts = splits.deal(
-            work.labels[rows], work.groups[rows], [1.0] * INNER_FOLDS, [seed_of(work.seed, outer.given.number), 2]
+            work.labels[rows], work.groups[rows], [1.0] * INNER_FOLDS, [seed_of(work.ctx.seed, outer.given.number), 2]
         )
         folds = [splits.Fold(rows[fold.train], rows[fold.test]) for fold in splits.folds_of(parts, range(INNER_FOLDS))]
         folds = [fold.without(work.copies.of(fold.test, fold.train), "") if work.copies else fold for fold in folds]
-        folds = [fold for fold in folds if len(fold.test) and not splits.missing_class(work.labels[fold.train])]
-        if not folds or splits.missing_class(np.concatenate([work.labels[fold.test] for fold in folds])):
+        folds = [fold for fold in folds if len(fold.test) and not classes.missing(work.labels[fold.train])]
+        if not folds or classes.missing(np.concatenate([work.labels[fold.test] for fold in folds])):
             raise Skip("a training part has too few independent posts of each class to tune on")
-        self._fitters = [Fitter(work, outer.registry, replace(outer.given, fold=fold)) for fold in folds]
-        self._labels = np.concatenate([work.labels[fold.test] for fold in folds])
-        self._fold = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+        self._fitters = [Fitter(work, replace(outer.given, fold=fold)) for fold in folds]
+        self._questions = [fitter.questions(fitter.given.fold.test) for fitter in self._fitters]
+        labels = np.concatenate([work.labels[fold.test] for fold in folds])
+        part = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+        self._rows = replace(Predictions.plain(labels, labels), fold=part, classes=classes)
         self._metric = work.metric
 
     def tune(self, system: System) -> Tuned:
@@ -83,31 +87,54 @@ class Tuner:
 
     def _try(self, choices: Sequence[Choice]) -> Tuned:
         try:
-            score = np.concatenate([fitter.fit(choices[:-1], choices[-1]).score for fitter in self._fitters])
+            systems = (fitter.fit(choices[:-1], choices[-1]) for fitter in self._fitters)
+            answers = [system.answer(posts) for system, posts in zip(systems, self._questions, strict=True)]
         except Skip:
             # It loses to any candidate that runs. If none does, the final fit gives the reason.
-            return Tuned(choices, -np.inf, 0.0)
+            return Tuned(choices, -np.inf, None)
+        rows = replace(self._rows, score=np.concatenate([each.score for each in answers]))
+        if not rows.classes.hate:
+            own = replace(rows, prediction=np.concatenate([each.prediction for each in answers]))
+            return Tuned(choices, metrics.score(own, self._metric), None)
+        below, above = (
+            replace(rows, prediction=np.concatenate([each.best(side) for each in answers])) for side in (False, True)
+        )
         # Precision or recall alone is highest for a useless threshold, and AUC has none.
         objective = "macro-f1" if self._metric in ("precision", "recall", "auc") else self._metric
-        merit, threshold = best_threshold(self._labels, score, objective)
-        if self._metric == "auc":
-            plain = Predictions.plain(self._labels, self._labels, score)
-            merit = metrics.auc(replace(plain, fold=self._fold))
-        return Tuned(choices, merit, threshold)
+        merit, threshold = best_threshold(below, above, objective)
+        return Tuned(choices, metrics.score(rows, "auc") if self._metric == "auc" else merit, threshold)
 
 
-def best_threshold(labels: np.ndarray, score: np.ndarray, metric: str) -> tuple[float, float]:
-    """The best value of a metric when scores above a threshold are hate, and that threshold.
+class Trainer(Fitter):
+    """A fitter that first tunes a system, if it has spaces."""
+
+    @cached_property
+    def _tuner(self) -> Tuner:
+        return Tuner(self)
+
+    def system(self, system: System, keep: Iterable[Choice] | None = None) -> FittedSystem:
+        if system.spaces is None:
+            return self.fit(system.features, system.model, keep)
+        tuned = self._tuner.tune(system)
+        fitted = self.fit(tuned.choices[:-1], tuned.choices[-1], keep)
+        return replace(fitted, threshold=tuned.threshold, chosen=tuned.describe(system))
+
+
+def best_threshold(below: Predictions, above: Predictions, metric: str) -> tuple[float, float]:
+    """The best value of a metric, and its threshold, where a post gets its answer from `above` if it scores higher.
 
     The metric is smoothed over neighbouring thresholds, since its sharpest peak on a small sample is mostly luck.
     """
+    score = below.score
     cuts = np.r_[score.min() - 1, np.quantile(score, np.linspace(0, 1, _THRESHOLDS + 1))]
-    other, hate = (np.sort(score[labels == label]) for label in (0, 1))
-    tn, fn = np.searchsorted(other, cuts, "right"), np.searchsorted(hate, cuts, "right")
-    values = metrics.OF_COUNTS[metric](np.stack([tn, len(other) - tn, fn, len(hate) - fn], axis=-1))
+    low, high = (
+        metrics.counts_by(np.searchsorted(cuts, score), metrics.as_seen(each, metric)) for each in (below, above)
+    )
+    counts = high.sum(axis=0) + np.cumsum(low - high, axis=0)
+    values = metrics.OF_COUNTS[metric](counts[np.minimum(np.arange(len(cuts)), len(counts) - 1)])
     window = np.bartlett(9)
     smooth = np.convolve(np.pad(values, 4, "edge"), window / window.sum(), "valid")
     best = int(np.argmax(smooth + 1e-9 * values))
     # Midway to the next score, so that a gap between the classes is cut in its middle.
-    above = score[score > cuts[best]]
-    return float(smooth[best]), float((cuts[best] + above.min()) / 2 if len(above) else cuts[best])
+    higher = score[score > cuts[best]]
+    return float(smooth[best]), float((cuts[best] + higher.min()) / 2 if len(higher) else cuts[best])

@@ -12,6 +12,7 @@ from pathlib import Path
 from hsbench.errors import Error, Skip, summarise, unknown
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin.components import KINDS, Component
+from hsbench.plugin.objects import kind_of
 from hsbench.plugin.registry import Registered, Registry
 from hsbench.specs.syntax import Spec, parse
 from hsbench.testing import datasets, estimators
@@ -48,7 +49,7 @@ def run_checks(
     """The result of each check of a component, of all those of a named plugin, or of all that there are."""
     registry = Registry.with_files(map(Path, plugins))
     if isinstance(component, Component):
-        subjects, broken = [(registry.adopt(component), Spec(component.name))], []
+        subjects, broken = [(registry.adopt(component, kind_of(component)), Spec(component.name))], []
     else:
         spec = parse(component) if component else None
         names = {spec.name, spec.name.removeprefix("hsbench-"), spec.name.removesuffix(".py")} if spec else set()
@@ -74,7 +75,11 @@ def _results(entry: Registered, spec: Spec, registry: Registry) -> Iterator[Resu
     try:
         if entry.lacks:
             raise Skip(f"it {entry.lacks}")
-        checks = (datasets if entry.kind == "dataset" else estimators).checks(entry, spec, registry)
+        checks = (
+            datasets.checks(entry, spec, registry)
+            if entry.kind == "dataset"
+            else estimators.checks(entry.choose(spec.options))
+        )
     except (Exception, SystemExit) as error:
         yield Result(entry.kind, str(spec), name, "skip" if isinstance(error, Skip) else "fail", summarise(error))
         return

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 
 from hsbench.data import loading
-from hsbench.data.posts import hash_columns
 from hsbench.errors import Skip
 from hsbench.plugin.registry import Registered, Registry
-from hsbench.protocols import splits
 from hsbench.specs.syntax import Spec
 from hsbench.testing.estimators import expect
 
 
 def checks(entry: Registered, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
-    asked = loading.request(spec, registry)
+    asked = loading.request(entry.component if entry.plugin.own else spec, registry)
     # A check downloads nothing.
     if entry.lacks_download:
         raise Skip(f"it has not been fetched; run `hsbench fetch {spec.name}`")
@@ -21,11 +19,10 @@ def checks(entry: Registered, spec: Spec, registry: Registry) -> dict[str, Calla
     posts = loading.load(asked)
 
     def both_classes() -> None:
-        expect(not splits.missing_class(posts.labels), "its posts are all of one class")
+        expect(not posts.classes.missing(posts.labels), "its posts are all of one class")
 
     def repeatable() -> None:
-        again = loading.load(asked).table
-        expect(hash_columns(again, again) == hash_columns(posts.table, posts.table), "two loads give different tables")
+        expect(loading.load(asked).hash == posts.hash, "two loads give different tables")
 
     def language() -> None:
         code = posts.card.language

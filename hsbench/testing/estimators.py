@@ -5,23 +5,24 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hsbench.plugin.contexts import Context
-from hsbench.plugin.registry import Registered, Registry
-from hsbench.specs.syntax import Spec
-from hsbench.systems import fitting, grid, preparing
+from hsbench.plugin.contexts import FactoryContext
+from hsbench.plugin.registry import Choice
+from hsbench.systems import grid, portability
+from hsbench.systems.fitted import FittedFeature, FittedModel
+from hsbench.systems.portability import alike, dense
+from hsbench.systems.preparing import Feed, take
 from hsbench.testing.sample import sample_posts
 
 _TRAIN = np.arange(100)
-_CLOSE = {"rtol": 1e-3, "atol": 1e-4, "equal_nan": True}
 
 
-def checks(entry: Registered, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
-    subject = (_Feature if entry.kind == "feature" else _Model)(entry, spec, registry)
-    return subject.checks()
+def checks(choice: Choice) -> dict[str, Callable[[], None]]:
+    return (_FeatureChecks if choice.entry.kind == "feature" else _ModelChecks)(choice).checks()
 
 
 def expect(condition: object, otherwise: str) -> None:
@@ -29,22 +30,12 @@ def expect(condition: object, otherwise: str) -> None:
         raise AssertionError(otherwise)
 
 
-def _dense(output: Any) -> np.ndarray:
-    values = np.asarray(output.toarray() if sparse.issparse(output) else output, float)
-    return values[:, None] if values.ndim == 1 else values
-
-
-def _alike(one: np.ndarray, other: np.ndarray) -> bool:
-    return one.shape == other.shape and np.allclose(one, other, **_CLOSE)  # type: ignore[arg-type]
-
-
 class _Subject:
     """A component, and the rows to try it on. The first hundred rows of any input are for training."""
 
-    def __init__(self, entry: Registered, spec: Spec, registry: Registry) -> None:
-        self.registry, self.choice = registry, registry.choose(entry.kind, spec)
-        self.component, self.ctx = entry.component, Context(0, "en")
-        registry.build(self.choice, self.ctx)
+    def __init__(self, choice: Choice) -> None:
+        self.choice, self.component, self.ctx = choice, choice.component, FactoryContext(0, "en")
+        choice.build(self.ctx)
 
     def checks(self) -> dict[str, Callable[[], None]]:
         return {
@@ -96,62 +87,54 @@ class _Subject:
         for rows in ([100], [107], [119, 103, 111]):
             alone = self.output(np.array(rows))
             expect(
-                _alike(alone, together[np.array(rows) - 100]),
+                alike(alone, together[np.array(rows) - 100]),
                 "a row's output depends on the other test rows; learn in fit alone",
             )
 
 
-class _Feature(_Subject):
-    def __init__(self, entry: Registered, spec: Spec, registry: Registry) -> None:
-        super().__init__(entry, spec, registry)
-        self.posts = sample_posts(extra=grid.needs(self.choice, registry))
-        self.columns = grid.given_columns(self.choice, registry, list(self.posts))
+class _FeatureChecks(_Subject):
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice)
+        self.posts = sample_posts(extra=grid.needs(choice))
+        self.labels = self.posts.pop("label").to_numpy()
+        self._feeds: dict[int, Feed] = {}
 
     def checks(self) -> dict[str, Callable[[], None]]:
         more = {"empty-text": self.empty_text, "missing-values": self.missing_values, "unseen-authors": self.unseen}
-        return {**super().checks(), **more}
+        return {**super().checks(), "new-posts": self.new_posts, **more}
 
-    def prepared(self, posts: pd.DataFrame) -> Any:
-        if self.component.prepare:
-            return preparing.call_prepare(self.choice, self.registry, posts[self.columns], self.ctx)
-        return posts[self.columns]
+    @property
+    def feed(self) -> Feed:
+        feed = Feed(self.choice, grid.given_columns(self.choice, list(self.posts)), self.ctx)
+        return self._feeds.setdefault(self.ctx.seed, feed)
 
     def through(self, posts: pd.DataFrame, prepared: Any = None) -> np.ndarray:
-        prepared = self.prepared(posts) if prepared is None else prepared
-        transformer = self.registry.build(self.choice, self.ctx)
-        trained = fitting.fit_transform(
-            transformer, preparing.take(prepared, _TRAIN), posts["label"].to_numpy()[_TRAIN]
-        )
-        found, tested = (
-            _dense(trained),
-            _dense(transformer.transform(preparing.take(prepared, np.arange(100, len(posts))))),
-        )
-        expect(len(found) == len(_TRAIN), f"it returned {len(found)} rows for {len(_TRAIN)}")
-        expect(found.shape[1] == tested.shape[1], "training and test rows get different numbers of columns")
-        return tested
+        prepared = self.feed(posts) if prepared is None else prepared
+        feature = FittedFeature.fit(self.choice, self.feed, take(prepared, _TRAIN), self.labels[_TRAIN], self.ctx)[0]
+        return dense(feature.output(take(prepared, np.arange(100, len(posts)))))
 
     def output(self, rows: np.ndarray | None = None) -> np.ndarray:
-        return self.through(self.posts if rows is None else preparing.take(self.posts, np.r_[_TRAIN, rows]))
+        return self.through(self.posts if rows is None else take(self.posts, np.r_[_TRAIN, rows]))
+
+    def new_posts(self) -> None:
+        posts = self.posts.copy()
+        # Words that sort before and after all others, in one post and in two.
+        posts.loc[[100, 101, 119], "text"] += [" aardvark zebra", " aardvark", " zyzzyva"]
+        expect(
+            portability.fits_apart(self.choice, self.feed, posts, self.labels[_TRAIN], self.ctx),
+            f"posts that are prepared after the fit get other rows. {portability.ADVICE}",
+        )
 
     def untouched(self) -> None:
-        given = self.posts[self.columns].copy()
-        if self.component.prepare:
-            before = given.copy()
-            prepared = preparing.call_prepare(self.choice, self.registry, given, self.ctx)
-            expect(given.equals(before), "prepare changed the table that it was given")
-            given = preparing.take(prepared, np.arange(len(self.posts)))
-        before = pickle.loads(pickle.dumps(given))
-        transformer = self.registry.build(self.choice, self.ctx)
-        fitting.fit_transform(transformer, given, self.posts["label"].to_numpy())
-        transformer.transform(given)
+        given = take(self.feed(self.posts), np.arange(len(self.posts)))
+        before = cloudpickle.loads(cloudpickle.dumps(given))
+        FittedFeature.fit(self.choice, self.feed, given, self.labels, self.ctx)[0].output(given)
         expect(_equal(given, before), "the transformer changed the rows that it was given")
 
     def sendable(self) -> None:
         # A worker builds its own transformer, so only parameters and prepared rows travel.
-        prepared = pickle.loads(pickle.dumps((self.choice, self.prepared(self.posts))))[1]
-        expect(
-            _alike(self.through(self.posts, prepared), self.output()), "its output changes once its input is pickled"
-        )
+        prepared = pickle.loads(pickle.dumps((self.choice.params, self.feed(self.posts))))[1]
+        expect(alike(self.through(self.posts, prepared), self.output()), "its output changes once its input is pickled")
 
     def _copes(self, change: Callable[[pd.DataFrame], pd.DataFrame], rows: list[int], what: str) -> None:
         posts = self.posts.copy()
@@ -163,7 +146,7 @@ class _Feature(_Subject):
         self._copes(lambda rows: rows.assign(text=["", "@friend", "", " "]), [3, 4, 105, 106], "empty text")
 
     def missing_values(self) -> None:
-        kept = self.posts.columns.isin(["id", "text", "label"])
+        kept = self.posts.columns.isin(["id", "text"])
         self._copes(lambda rows: rows.where(np.tile(kept, (len(rows), 1))), [3, 4, 105, 106], "a missing value")
 
     def unseen(self) -> None:
@@ -185,9 +168,9 @@ def _equal(one: Any, other: Any) -> bool:
     return pickle.dumps(one) == pickle.dumps(other) or bool(one == other)
 
 
-class _Model(_Subject):
-    def __init__(self, entry: Registered, spec: Spec, registry: Registry) -> None:
-        super().__init__(entry, spec, registry)
+class _ModelChecks(_Subject):
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice)
         rng = np.random.default_rng(0)
         self.labels = np.arange(120) % 2
         self.matrix = rng.random((120, 12)) * (
@@ -198,9 +181,12 @@ class _Model(_Subject):
         return {**super().checks(), "empty-rows": self.empty_rows, "dense-input": self.dense}
 
     def through(self, train: Any, test: Any) -> np.ndarray:
-        classifier = self.registry.build(self.choice, self.ctx)
-        classifier.fit(train, self.labels[_TRAIN])
-        return np.column_stack(fitting.answers(classifier, test))
+        # Given the matrices themselves, so that a change to one shows.
+        choice = replace(
+            self.choice, entry=replace(self.choice.entry, component=replace(self.component, read_only=True))
+        )
+        answers = FittedModel.fit(choice, train, self.labels[_TRAIN], self.ctx).answer(test)
+        return np.column_stack([answers.score, answers.prediction])
 
     def output(self, rows: np.ndarray | None = None) -> np.ndarray:
         test = self.matrix[100:] if rows is None else self.matrix[rows]
@@ -212,7 +198,7 @@ class _Model(_Subject):
         expect(np.array_equal(sparse.vstack(given).toarray(), self.matrix), "it changed the matrix that it was given")
 
     def sendable(self) -> None:
-        pickle.dumps(self.choice)
+        pickle.dumps(self.choice.params)
 
     def empty_rows(self) -> None:
         self.through(sparse.csr_matrix(self.matrix[_TRAIN] * (_TRAIN > 3)[:, None]), sparse.csr_matrix((2, 12)))

@@ -69,7 +69,7 @@ def _columns(by: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted(set(by) - {"none"}))
 
 
-def _prepare(ctx: hsbench.Context, posts: pd.DataFrame, pool: Pool, **params: Any) -> Any:
+def _prepare(ctx: hsbench.PrepareContext, posts: pd.DataFrame, pool: Pool, **params: Any) -> Any:
     from hsbench_plugins.fitted.pooled import prepare
 
     return prepare(ctx, posts, on_gensim="by" not in params, **{**params, "by": _columns(params.get("by", ()))})

@@ -34,7 +34,7 @@ def majority(ctx: hsbench.Context) -> Any:
 
 
 MODELS = [
-    hsbench.Model("lr", lr, space={"c": (0.3, 1, 3, 10, 30, 100)}, light=True, steady=True),
-    hsbench.Model("svm", svm, space={"c": (0.03, 0.1, 0.3, 1, 3)}, light=True, steady=True),
-    hsbench.Model("majority", majority, light=True, steady=True),
+    hsbench.Model("lr", lr, space={"c": (0.3, 1, 3, 10, 30, 100)}, quick=True, read_only=True, steady=True),
+    hsbench.Model("svm", svm, space={"c": (0.03, 0.1, 0.3, 1, 3)}, quick=True, read_only=True, steady=True),
+    hsbench.Model("majority", majority, quick=True, read_only=True, steady=True),
 ]

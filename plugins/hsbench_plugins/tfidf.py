@@ -48,7 +48,7 @@ def char_tfidf(
 
 
 def _count(
-    ctx: hsbench.Context, posts: pd.DataFrame, n: Range, min_df: int, clean: Cleaning, *, characters: bool
+    ctx: hsbench.PrepareContext, posts: pd.DataFrame, n: Range, min_df: int, clean: Cleaning, *, characters: bool
 ) -> Any:
     from hsbench import text
     from hsbench.tokens import Tokens
@@ -59,7 +59,7 @@ def _count(
     cleaned = text.clean(posts["text"], clean, ctx.language, ctx.numbered)
     if clean == "hovy":
         return ngrams.Uncounted(Tokens.of(cleaned), characters)
-    return ngrams.count(ngrams.characters_of(cleaned) if characters else Tokens.of(cleaned), n, min_df, characters)
+    return ngrams.count(ngrams.symbols_of(cleaned, characters), n, min_df, characters)
 
 
 FEATURES = [
@@ -69,7 +69,8 @@ FEATURES = [
         prepare=partial(_count, characters=False),
         widen=("n",),
         space={"n": ("1-1", "1-2", "1-3")},
-        light=True,
+        quick=True,
+        sparse=True,
         steady=True,
     ),
     hsbench.Feature(
@@ -78,7 +79,8 @@ FEATURES = [
         prepare=partial(_count, characters=True),
         widen=("n",),
         space={"n": ("1-3", "1-4", "1-5", "1-6")},
-        light=True,
+        quick=True,
+        sparse=True,
         steady=True,
     ),
 ]

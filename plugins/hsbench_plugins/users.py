@@ -76,6 +76,6 @@ _NEEDS: dict[Callable[..., Any], Any] = {
     author_id: ("author",),
 }
 FEATURES = [
-    hsbench.Feature(build.__name__.replace("_", "-"), build, needs, light=True, steady=True)
+    hsbench.Feature(build.__name__.replace("_", "-"), build, needs, quick=True, sparse=True, steady=True)
     for build, needs in _NEEDS.items()
 ]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def load(
-    ctx: hsbench.Context, rows: Annotated[int, hsbench.Bounds(50, 10_000_000)] = 1500, seed: int = 0
+    ctx: hsbench.LoaderContext, rows: Annotated[int, hsbench.Bounds(50, 10_000_000)] = 1500, seed: int = 0
 ) -> pd.DataFrame:
     """Synthetic posts, hostile only to invented groups, with authors and every user column."""
     from hsbench_datasets.demo.generator import generate

@@ -1,8 +1,9 @@
 """A dataset's card, and its authors by class."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
+from hsbench.analysis.describe import Description
+from hsbench.data.classes import Classes
 from hsbench.reports import document as doc
 from hsbench.reports.document import Block, Entry, Plot, Report, Table
 
@@ -11,34 +12,36 @@ _FLAGS = {"geo_enabled": "geotagging on", "default_profile": "default profile", 
 _CARD = {"label": "Hate is", "faults": "Known faults:", "licence": "Licence:", "citation": "Cite:"}
 
 
-def view(found: Mapping[str, Any]) -> Report:
-    title = doc.titled(found["dataset"], found["language"], found["synthetic"])
+def view(found: Description) -> Report:
+    title = doc.titled(found.dataset, found.language, found.synthetic)
     sizes: list[list[Entry]] = [
         [
             unit,
-            *(doc.number(found[unit][kind], ",") for kind in _CLASSES),
-            doc.number(found[unit]["hate"] / sum(found[unit].values()), ".1%"),
+            *(doc.number(counts[kind], ",") for kind in _CLASSES),
+            doc.number(counts["hate"] / sum(counts.values()), ".1%"),
         ]
-        for unit in ("posts", "authors")
-        if found[unit]
+        for unit, counts in (("posts", found.posts), ("authors", found.authors))
+        if counts
     ]
-    notes = [f"{lead} {found[key].removesuffix('.')}." for key, lead in _CARD.items() if found[key]]
-    caption = "An author with any hateful post counts as hateful." if found["authors"] else "No authors are known."
-    blocks: list[Block] = [
-        Table(
-            title,
-            caption,
-            ["", ">hate", ">other", ">share of hate"],
-            sizes,
-            [*notes, *found["notes"], *doc.dropped_notes(found["dropped"])],
-        ),
-        *_groups(found),
-        *_numbers(found),
-    ]
-    for each in found["scatters"]:
-        top = max((max(point[:2]) for points in each["points"].values() for point in points), default=1)
+    notes = [f"{lead} {told.removesuffix('.')}." for key, lead in _CARD.items() if (told := getattr(found, key))]
+    notes += [*found.notes, *doc.dropped_notes(found.dropped)]
+    caption = "An author with any hateful post counts as hateful." if found.authors else "No authors are known."
+    blocks: list[Block] = []
+    if not Classes(tuple(found.classes), found.positive).is_plain:
+        total = sum(found.classes.values())
+        classes: list[list[Entry]] = [
+            [name, doc.number(size, ","), doc.number(size / total, ".1%")] for name, size in found.classes.items()
+        ]
+        blocks.append(
+            Table(f"Classes of {title}", "", ["class", ">posts", ">share"], classes, () if found.positive else notes)
+        )
+    if found.positive:
+        blocks.append(Table(title, caption, ["", ">hate", ">other", ">share of hate"], sizes, notes))
+    blocks += [*_groups(found), *_numbers(found)]
+    for each in found.scatters:
+        top = max((max(point[:2]) for points in each.points.values() for point in points), default=1)
         ticks = {float(power): f"{10**power:,}" if power else "0" for power in range(int(top) + 1)}
-        blocks.append(Plot("Authors on a logarithmic grid", each["x"], each["y"], each["points"], ticks, lines=False))
+        blocks.append(Plot("Authors on a logarithmic grid", each.x, each.y, each.points, ticks, lines=False))
     rows = [
         {
             "table": block.title,
@@ -54,16 +57,16 @@ def view(found: Mapping[str, Any]) -> Report:
     return Report(title, blocks, found, rows)
 
 
-def _groups(found: Mapping[str, Any]) -> Iterator[Table]:
-    for column, groups in found["groups"].items():
-        totals = {kind: sum(row["authors"][kind] for row in groups["values"]) or 1 for kind in _CLASSES}
+def _groups(found: Description) -> Iterator[Table]:
+    for column, groups in found.groups.items():
+        totals = {kind: sum(row.authors[kind] for row in groups.values) or 1 for kind in _CLASSES}
         rows: list[list[Entry]] = [
             [
-                row["value"],
-                *(doc.number(row[unit][kind], ",") for unit in ("posts", "authors") for kind in _CLASSES),
-                *(doc.number(row["authors"][kind] / totals[kind], ".1%") for kind in _CLASSES),
+                row.value,
+                *(doc.number(unit[kind], ",") for unit in (row.posts, row.authors) for kind in _CLASSES),
+                *(doc.number(row.authors[kind] / totals[kind], ".1%") for kind in _CLASSES),
             ]
-            for row in groups["values"]
+            for row in groups.values
         ]
         columns = [
             column,
@@ -75,23 +78,23 @@ def _groups(found: Mapping[str, Any]) -> Iterator[Table]:
             ">of other authors",
         ]
         caption = (
-            f"Effect size, over authors with a known value: Cramér's V = {doc.number(groups['cramers_v'], '.2f').value}"
+            f"Effect size, over authors with a known value: Cramér's V = {doc.number(groups.cramers_v, '.2f').value}"
         )
-        yield Table(f"By {column}" + " (inferred)" * (column in found["inferred"]), caption, columns, rows)
+        yield Table(f"By {column}" + " (inferred)" * (column in found.inferred), caption, columns, rows)
 
 
-def _numbers(found: Mapping[str, Any]) -> Iterator[Table]:
+def _numbers(found: Description) -> Iterator[Table]:
     def quartiles(three: list[float] | None) -> list[Entry]:
         return [doc.number(three[1] if three else None, ",.0f"), doc.span(three[::2] if three else None, ",.0f")]
 
-    if found["counts"]:
+    if found.counts:
         rows: list[list[Entry]] = [
             [
                 name,
-                *(entry for kind in _CLASSES for entry in quartiles(each["quartiles"].get(kind))),
-                doc.number(each["cliffs_delta"], "+.2f"),
+                *(entry for kind in _CLASSES for entry in quartiles(each.quartiles.get(kind))),
+                doc.number(each.cliffs_delta, "+.2f"),
             ]
-            for name, each in found["counts"].items()
+            for name, each in found.counts.items()
         ]
         columns = ["", ">hateful: median", ">quartiles", ">other: median", ">quartiles", ">Cliff's delta"]
         yield Table(
@@ -100,13 +103,13 @@ def _numbers(found: Mapping[str, Any]) -> Iterator[Table]:
             columns,
             rows,
         )
-    if found["flags"]:
+    if found.flags:
         rows = [
             [
                 _FLAGS[name],
-                *(doc.number(each["shares"].get(kind), ".1%") for kind in _CLASSES),
-                doc.number(each["cohens_h"], "+.2f"),
+                *(doc.number(each.shares.get(kind), ".1%") for kind in _CLASSES),
+                doc.number(each.cohens_h, "+.2f"),
             ]
-            for name, each in found["flags"].items()
+            for name, each in found.flags.items()
         ]
         yield Table("Profile", "Shares of authors.", ["", ">hateful", ">other", ">Cohen's h"], rows)

@@ -10,7 +10,7 @@ from hsbench.reports.document import Block, Report, Table, Text
 KINDS = ("datasets", "features", "models", "plugins")
 _CARD = ("language", "synthetic", "test_only", "licence", "citation", "label", "faults")
 _NOTES = {
-    "datasets": "Each takes positive= and as=, and `hsbench describe NAME` shows its card. -d also takes a file.",
+    "datasets": "Each takes positive=, classes= and as=; `hsbench describe NAME` shows its card. -d also takes a file.",
     "features": "Join features with +, and set parameters as in char-tfidf:n=1-4+network:only=followers.",
 }
 

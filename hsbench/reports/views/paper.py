@@ -7,6 +7,7 @@ from typing import Any
 from hsbench.papers.recipe import Reproduction
 from hsbench.reports import document as doc
 from hsbench.reports.document import Block, Entry, Report, Table, Text
+from hsbench.stats.scores import Confusion
 
 _FIGURES = {
     "measured": "measured",
@@ -37,14 +38,18 @@ def view(found: Reproduction) -> Report:
             )
             blocks.append(_table(f"{name}. {about['title']}: {title}", about, rows, dataset, position == 0))
         systems = {
-            f"{each['row'] if kind == 'measured' or each['row'] == 'n-grams' else 'best set'}, {kind}": each[kind]
+            f"{each['row'] if kind == 'measured' or each['row'] == 'n-grams' else 'best set'}, {kind}": Confusion(
+                **each[kind]
+            ).matrix
             for each in found.confusion
             for kind in ("published", "measured")
             if each["dataset"] == dataset["name"] and each[kind]
         }
         if systems:
             caption = "Text alone, then the best user features. The published baselines disagree with Table 4."
-            blocks.append(doc.confusion_table(f"Figures 5 and 6. Confusion matrices: {title}", systems, caption))
+            blocks.append(
+                doc.confusion_table(f"Figures 5 and 6. Confusion matrices: {title}", systems, caption=caption)
+            )
         sizes = f"{dataset['name']} has {doc.counted(dataset['rows'], 'post')} here, {dataset['positives']:,} hateful."
         blocks.append(
             Text(sizes + (f" Inferred: {', '.join(dataset['inferred'])}." if dataset["inferred"] else ""), "dim")

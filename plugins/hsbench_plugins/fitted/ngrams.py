@@ -1,21 +1,25 @@
 """Counting the n-grams of all posts at once, for every fold to select from."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from hsbench import Range
+from hsbench import Range, text
 from hsbench.kernels import kernel
 from hsbench.tokens import Tokens, offsets
+
+Parts = tuple[np.ndarray, np.ndarray, np.ndarray]  # of a CSR matrix of counts
 
 
 @dataclass(frozen=True)
 class Counts:
     """Some `rows` of a matrix of posts × n-grams, whose columns are sorted by length and then by their symbols.
 
-    Column `j` is the `lengths[j]` symbols that start at `places[j]` in `symbols`.
+    Column `j` is the `lengths[j]` symbols that start at `places[j]` in `symbols`. Selections of one matrix share its
+    `origin`, and only among them does a column's number mean one n-gram.
     """
 
     indptr: np.ndarray
@@ -25,6 +29,7 @@ class Counts:
     places: np.ndarray
     symbols: Tokens
     characters: bool
+    origin: str
     rows: np.ndarray
 
     def __len__(self) -> int:
@@ -32,11 +37,6 @@ class Counts:
 
     def __getitem__(self, rows: np.ndarray) -> "Counts":
         return replace(self, rows=self.rows[rows])
-
-    def names(self, columns: np.ndarray) -> list[str]:
-        spans = zip(self.places[columns].tolist(), self.lengths[columns].tolist(), strict=True)
-        words, ids, space = self.symbols.words, self.symbols.ids, "" if self.characters else " "
-        return [space.join(words[ids[start : start + length]]) for start, length in spans]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,11 @@ class Uncounted:
         return replace(self, tokens=self.tokens[rows])
 
 
-def characters_of(texts: Sequence[str]) -> Tokens:
+def symbols_of(texts: Sequence[str], characters: bool, split: Callable[[str], list[str]] = text.words) -> Tokens:
+    return _characters(texts) if characters else Tokens.of(texts, split)
+
+
+def _characters(texts: Sequence[str]) -> Tokens:
     """Texts with each character as a word."""
     points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     seen = np.bincount(points) > 0
@@ -84,15 +88,27 @@ def count(symbols: Tokens, n: Range, min_df: int, characters: bool) -> Counts:
             parts.append((sparse.csc_matrix((counts, rows, indptr), (posts, len(places))).tocsr(), places, length))
     matrix = sparse.hstack([part for part, _, _ in parts], format="csr")
     return Counts(
-        matrix.indptr.astype(np.int64),
-        matrix.indices.astype(np.uint32),
-        matrix.data.astype(np.uint16),
+        *parts_of(matrix),
         np.concatenate([np.full(len(places), length, np.int8) for _, places, length in parts]),
         np.concatenate([places for _, places, _ in parts]),
         symbols,
         characters,
+        _origin(symbols, n, min_df),
         np.arange(posts),
     )
+
+
+def parts_of(matrix: sparse.csr_matrix) -> Parts:
+    return (
+        matrix.indptr.astype(np.int64),
+        matrix.indices.astype(np.uint32),
+        matrix.data.clip(max=65535).astype(np.uint16),
+    )
+
+
+def _origin(symbols: Tokens, n: Range, min_df: int) -> str:
+    about = repr((n, min_df)) + "\0".join(symbols.words)
+    return hashlib.sha256(about.encode() + symbols.starts.tobytes() + symbols.ids.tobytes()).hexdigest()
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from hsbench.embeddings import STATISTICS, Batch, Donors, Embedding, Settings
 
 @dataclass(frozen=True)
 class Prepared:
-    """Tokenised posts, with the embedding if it comes from outside them."""
+    """Tokenised posts, with their words' vectors if those come from outside them."""
 
     batch: Batch
     settings: Settings
@@ -32,13 +33,18 @@ class Prepared:
 
 
 def prepare(
-    ctx: hsbench.Context, posts: pd.DataFrame, on_gensim: bool, corpus: Path | None, vectors: Path | None, **params: Any
+    ctx: hsbench.PrepareContext,
+    posts: pd.DataFrame,
+    on_gensim: bool,
+    corpus: Path | None,
+    vectors: Path | None,
+    **params: Any,
 ) -> Prepared:
     # Asking for the seed makes the engine prepare once for each of several.
     settings = Settings(language=ctx.language, seed=ctx.seed if corpus else 0, **params)
     model = None
     if vectors:
-        model = embeddings.read_vectors(vectors, settings)
+        model = ctx.once("vectors", partial(embeddings.read_vectors, vectors, settings))
         if absent := [column for column in settings.by if column not in model.values]:
             cause = f"{vectors.name} has no deviations by {absent[0]}."
             raise hsbench.Error(cause, f"Write by={'/'.join(model.values) or 'none'}, or train one with --by.")
@@ -46,12 +52,10 @@ def prepare(
         theirs = model.settings
         settings = replace(settings, clean=theirs.clean, language=theirs.language, word_breaks=theirs.word_breaks)
     elif corpus:
-        model = _pretrained(ctx, posts, corpus, settings, on_gensim)
+        model = ctx.once("vectors", partial(_pretrained, ctx, posts, corpus, settings, on_gensim))
     batch = Batch.of(posts, settings, ctx.numbered)
     if model:
         model = model.only(bigrams.join(batch.tokens, model.bigrams).words.tolist())
-        if not len(model.words):
-            raise hsbench.Skip("none of its words has a vector")
     return Prepared(batch, settings, on_gensim, model)
 
 
@@ -60,7 +64,7 @@ def _train(batches: Iterable[Batch], settings: Settings, on_gensim: bool, **more
 
 
 def _pretrained(
-    ctx: hsbench.Context, posts: pd.DataFrame, path: Path, settings: Settings, on_gensim: bool
+    ctx: hsbench.PrepareContext, posts: pd.DataFrame, path: Path, settings: Settings, on_gensim: bool
 ) -> Embedding:
     source = hsbench.Source.of(path)
     evaluated = sorted(set(text.clean(posts["text"], "tweet", ctx.language)))
@@ -103,7 +107,10 @@ class Pooled(TransformerMixin, BaseEstimator):
         self.by_ = settings.by
         self.donors_ = Donors.among([batch], self.seed) if settings.shuffle and settings.by else None
         if posts.outside:
-            self.model_ = model = posts.outside
+            if not len((model := posts.outside).words):
+                raise hsbench.Skip("none of its words has a vector")
+            # Other posts come with the vectors of their own words.
+            self.model_ = model.only([])
             if self.donors_ and model.donors:
                 self.donors_ = Donors.of_groups(
                     {column: model.donors[column] for column in self.by_}, model.settings.seed
@@ -121,7 +128,7 @@ class Pooled(TransformerMixin, BaseEstimator):
 
     def transform(self, posts: Prepared) -> np.ndarray:
         batch = self.donors_.shuffle(posts.batch) if self.donors_ else posts.batch
-        return embeddings.pool(self.model_, batch, self.mean_only)
+        return embeddings.pool(posts.outside or self.model_, batch, self.mean_only)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         statistics, dims = ["mean"] if self.mean_only else STATISTICS, range(self.model_.common.shape[1])

@@ -22,7 +22,7 @@ def sentence(ctx: hsbench.Context, model: str = DEFAULT_MODEL, clean: Literal["t
     return FunctionTransformer()
 
 
-def embed(ctx: hsbench.Context, posts: Any, model: str, clean: Literal["tweet", "none"]) -> Any:
+def embed(ctx: hsbench.PrepareContext, posts: Any, model: str, clean: Literal["tweet", "none"]) -> Any:
     """A post's vector depends on no other post and on no label, so one pass serves every fold."""
     import numpy as np
 

@@ -1,11 +1,11 @@
-"""Plain records that every layer shares."""
+"""A cell of a leaderboard, and its answers."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from hsbench.data.classes import PLAIN, Classes
 from hsbench.plugin.seeding import draw_of
 from hsbench.specs.parameters import spell
 
@@ -18,10 +18,6 @@ class Cell(NamedTuple):
     model: str
     trained_on: str
     train_size: float = 1.0
-
-    @classmethod
-    def of(cls, result: Mapping[str, Any]) -> "Cell":
-        return cls(*(result[name] for name in cls._fields))
 
     @property
     def table(self) -> tuple[str, str, float]:
@@ -46,7 +42,7 @@ class Predictions:
     """One system's answers: an entry for each test row of each fold of each repeat.
 
     `seeds` is the number of seeds that its fits had, or 0 if it does not depend on the seed. `training` is known
-    where it was trained on posts like these.
+    where it was trained on posts like these. A `score` is for hate or, where no class is hate, for the prediction.
     """
 
     repeat: np.ndarray
@@ -58,6 +54,7 @@ class Predictions:
     prediction: np.ndarray
     seeds: int = 0
     training: Training | None = None
+    classes: Classes = PLAIN
 
     @classmethod
     def plain(
@@ -73,6 +70,23 @@ class Predictions:
 
     def __len__(self) -> int:
         return len(self.label)
+
+    def of_hate(self) -> "Predictions":
+        """These answers with all the classes of hate as one, against the rest."""
+        if self.classes.is_plain:
+            return self
+        hate = self.classes.is_hate.astype(np.int8)
+        return replace(self, label=hate[self.label], prediction=hate[self.prediction], classes=PLAIN)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The confusion matrix, flat: labels are its rows, and predictions its columns."""
+        return np.bincount(self.outcome, minlength=len(self.classes) ** 2)
+
+    @property
+    def outcome(self) -> np.ndarray:
+        """Each entry's place in `counts`."""
+        return len(self.classes) * self.label.astype(np.int64) + self.prediction
 
     @property
     def part(self) -> np.ndarray:

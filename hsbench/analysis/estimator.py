@@ -1,0 +1,116 @@
+"""A cell of a leaderboard as a scikit-learn classifier of posts."""
+
+import pickle
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from hsbench.analysis.refitting import Blueprint
+from hsbench.data import loading
+from hsbench.data.posts import Posts
+from hsbench.errors import Error
+from hsbench.execution.tasks import one_thread
+from hsbench.monitor import SILENT, Monitor
+from hsbench.plugin import registry
+from hsbench.readers import tweets
+from hsbench.readers.headers import CHUNK
+from hsbench.systems.fitted import Answers, Questions
+from hsbench.version import __version__
+
+_SOURCE = "the DataFrame"
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """What `Leaderboard.fit` returns. `X` is a DataFrame of posts, or a list of their texts.
+
+    Labels are 1 for hate and 0 for the rest or, under `classes=`, the classes' names. `threshold_` is the score above
+    which a tuned cell says hate, and `chosen_` all that its tuning chose. A pickle is for the same version of hsbench.
+    """
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the same cell on other posts."""
+        classes, table = self.blueprint.classes, _table(X)
+        if len(y := np.asarray(y)) != len(table):
+            raise Error(f"There are {len(table):,} posts and {len(y):,} labels.")
+        given = {"data": table.assign(label=y), "label": "label", "language": self.blueprint.language}
+        task = {"classes": classes.names} | ({"positive": classes.hate} if classes.hate else {})
+        asked = loading.request(given if classes.is_plain else given | task, registry.Registry())
+        return self.fit_posts(loading.load(asked))
+
+    def fit_posts(self, posts: Posts, monitor: Monitor = SILENT) -> Self:
+        self.intake_ = self.blueprint.intake(posts)
+        self.system_ = self.blueprint.fit(posts, monitor)
+        self.classes_ = posts.classes.named(np.arange(len(posts.classes)))
+        self.threshold_, self.chosen_ = self.system_.threshold, self.system_.chosen
+        return self
+
+    def answer(self, X: Any) -> pd.DataFrame:
+        """The `score` and the `prediction` of each post, as `hsbench predict` writes them."""
+        answers = list(self._answers(X))
+        score, prediction = (
+            np.concatenate([getattr(each, name) for each in answers]) for name in ("score", "prediction")
+        )
+        index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
+        return pd.DataFrame({"score": score, "prediction": self.classes_[prediction]}, index)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[np.concatenate([each.prediction for each in self._answers(X)])]
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """In a plain task, the score for hate. Under `classes=`, the model's scores in scikit-learn's shape."""
+        answers = list(self._answers(X))
+        if self.blueprint.classes.is_plain:
+            return np.concatenate([each.score for each in answers])
+        scores = np.concatenate([each.by_class for each in answers])
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    @available_if(lambda self: not hasattr(self, "system_") or hasattr(self.system_.model.classifier, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        with one_thread():
+            matrices = (posts.matrix(self.system_.features) for posts in self._questions(X))
+            return np.concatenate([self.system_.model.probabilities(matrix) for matrix in matrices])
+
+    def _questions(self, X: Any) -> Iterator[Questions]:
+        check_is_fitted(self)
+        table = tweets.from_twarc_csv(loading.numbered(_table(X)))
+        if not len(table):
+            raise Error("There is no post to answer.")
+        posts = self.intake_.arrange(table, self.intake_.find(table, {}, _SOURCE), _SOURCE)
+        return (Questions.of(posts.iloc[start : start + CHUNK]) for start in range(0, len(posts), CHUNK))
+
+    def _answers(self, X: Any) -> Iterator[Answers]:
+        with one_thread():
+            yield from (self.system_.answer(posts) for posts in self._questions(X))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # By value where need be: plugins hold lambdas, and a notebook's classes are in no module.
+        files = [choice.entry.plugin.file for choice in self.blueprint.system.choices]
+        return {"version": __version__, "files": list(filter(None, files)), "content": cloudpickle.dumps(vars(self))}
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        if state["version"] != __version__:
+            cause = f"This estimator was pickled by hsbench {state['version']}, and this is {__version__}."
+            raise Error(cause, "Fit it again from its saved run: hsbench.load_run(RUN).fit(CELL).")
+        for file in state["files"]:
+            registry.loaded(file, file.reading)
+        self.__dict__.update(pickle.loads(state["content"]))
+
+
+def _table(posts: Any) -> pd.DataFrame:
+    if isinstance(posts, pd.DataFrame):
+        return posts
+    texts = [] if isinstance(posts, str | bytes | Mapping) or not hasattr(posts, "__iter__") else list(posts)
+    if not all(isinstance(text, str) or pd.isna(text) is True for text in texts) or not (
+        texts or isinstance(posts, list)
+    ):
+        raise Error("Posts are a DataFrame, or a list of texts.", "For one post, write [text].")
+    return pd.DataFrame({"text": pd.Series(texts, dtype=object)})

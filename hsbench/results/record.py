@@ -1,0 +1,173 @@
+"""The record of a run: all that run.json holds. A figure that is undefined is NaN in memory, and null on disk."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from hsbench.data.classes import Classes
+from hsbench.specs.options import GroupBy, Metric, Split
+from hsbench.stats.predictions import Cell
+from hsbench.stats.scores import Figures, Number
+
+FORMAT = 2
+Sizes = dict[str, int]  # class -> posts
+Status = Literal["ok", "skipped", "failed"]
+
+
+class RecordedOptions(Struct, frozen=True):
+    """The options that shape results, with each dataset, feature set and model under its label."""
+
+    datasets: list[str]
+    features: list[str]
+    models: list[str]
+    split: Split
+    folds: int
+    test_size: float
+    group_by: GroupBy
+    max_per_author: int | None
+    test_on: list[str]
+    train_sizes: list[float]
+    repeats: int
+    tune: bool
+    space: list[str]
+    metric: Metric
+    baseline: str | None
+    resamples: int
+    seed: int
+    plugins: list[str]
+
+
+class Part(Struct, frozen=True):
+    """A feature or a model with every parameter, so that a later release with other defaults fits the same thing."""
+
+    name: str
+    params: dict[str, Any]
+
+
+class Components(Struct, frozen=True):
+    features: dict[str, list[Part]]
+    models: dict[str, list[Part]]
+
+
+class FoldRecord(Struct, frozen=True):
+    trained_on: str
+    train_size: float
+    repeat: int
+    fold: int
+    train: Sizes
+    test: Sizes
+    left_out: dict[str, Sizes]
+
+
+class DatasetRecord(Struct, frozen=True):
+    """`classes` are in the order of the labels. `positive` names those that are hate, and `positives` counts them."""
+
+    name: str
+    language: str
+    rows: int
+    positives: int
+    classes: Sizes
+    positive: list[str]
+    authors: int | None
+    groups: int
+    effective_groups: float
+    grouped_by: str
+    resampled_by: str
+    majority: Number
+    dropped: dict[str, Sizes]
+    folds: list[FoldRecord]
+    authors_of_most_hate: int | None
+    synthetic: bool
+    test_only: bool
+    inferred: list[str]
+    notes: list[str]
+    licence: str
+    citation: str
+    source: dict[str, Any] | None
+    hash: str
+    own_ids: bool
+    settled: bool
+
+    @property
+    def task(self) -> Classes:
+        return Classes(tuple(self.classes), tuple(self.positive))
+
+
+class Shared(Struct, frozen=True):
+    """The test posts, and those whose text or author is in their training part."""
+
+    tested: int
+    text: int
+    author: int
+
+
+class ProtocolRecord(Struct, frozen=True):
+    dataset: str
+    trained_on: str
+    split: Literal["cv", "holdout", "official", "transfer"]
+    grouped_by: Literal["author", "text", "none"]
+    folds: int
+    tested: Sizes
+    effective_groups: float
+    majority: Number
+    shared: Shared | None
+    hash: str
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.dataset, self.trained_on
+
+
+class CellResult(Figures, frozen=True):
+    dataset: str
+    features: str
+    model: str
+    trained_on: str
+    train_size: float
+    status: Status
+    reason: str | None
+    seconds: float
+    tuned: list[dict[str, Any]] | None
+    notes: list[str]
+
+    @property
+    def cell(self) -> Cell:
+        return Cell(self.dataset, self.features, self.model, self.trained_on, self.train_size)
+
+
+class Record(Struct, frozen=True):
+    """In memory, a path among a part's `params` or in a dataset's `source` is a `Path`."""
+
+    format: int
+    options: RecordedOptions
+    versions: dict[str, str | None]
+    origins: dict[str, str]
+    components: Components
+    datasets: list[DatasetRecord]
+    protocols: list[ProtocolRecord]
+    results: list[CellResult]
+
+    def dataset(self, name: str) -> DatasetRecord:
+        return next(dataset for dataset in self.datasets if dataset.name == name)
+
+    def protocol(self, dataset: str, trained_on: str) -> ProtocolRecord:
+        return next(protocol for protocol in self.protocols if protocol.pair == (dataset, trained_on))
+
+    def folds(self, dataset: str, trained_on: str) -> list[FoldRecord]:
+        return [fold for fold in self.dataset(dataset).folds if fold.trained_on == trained_on]
+
+    def result(self, cell: Cell) -> CellResult:
+        return next(result for result in self.results if result.cell == cell)
+
+    def table(self, protocol: ProtocolRecord, size: float | None = None) -> list[CellResult]:
+        """The results that are compared with each other; by default, those at the largest training size."""
+        wanted = (*protocol.pair, size or max(self.options.train_sizes))
+        return [result for result in self.results if result.cell.table == wanted]
+
+    @property
+    def parameters(self) -> list[dict[str, Any]]:
+        """Every mapping that may hold a path."""
+        parts = [
+            part for each in (*self.components.features.values(), *self.components.models.values()) for part in each
+        ]
+        return [*(dataset.source or {} for dataset in self.datasets), *(part.params for part in parts)]
