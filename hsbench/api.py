@@ -97,7 +97,7 @@ class Leaderboard(_Shown):
     def predictions(self) -> pd.DataFrame:
         """All that predictions.parquet holds. Until the run is loaded from disk, `id` is always the user's own."""
         run = self._data.run
-        tables = [parquet.table_of(*each).to_pandas() for each in run.predictions.items()]
+        tables = [table.to_pandas() for table in parquet.tables(run.predictions)]
         for cell, table in zip(run.predictions, tables, strict=True):
             if cell.dataset in run.ids:
                 table["id"] = table["id"].map(run.ids[cell.dataset])

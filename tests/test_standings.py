@@ -22,7 +22,13 @@ def calibration(monkeypatch):
 
 @pytest.mark.parametrize(
     ("scenario", "split"),
-    [("seed-dependent", "cv"), ("seed-dependent", "holdout"), ("rare-positives", "cv"), ("unequal-authors", "holdout")],
+    [
+        ("seed-dependent", "cv"),
+        ("seed-dependent", "holdout"),
+        ("rare-positives", "cv"),
+        ("unequal-authors", "holdout"),
+        ("three-rare", "cv"),
+    ],
 )
 def test_equal_methods_seldom_seem_to_differ(calibration, scenario, split):
     """Of 40 tables at 5%, over five raise a false alarm once in seventy times. With luck ignored, most would."""

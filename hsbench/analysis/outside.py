@@ -78,7 +78,7 @@ def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callab
             )
     fits = len(np.unique(rows.part))
     seeds = fits if "repeat" in present or (rows.repeats == 1 and fits > 1) else 0
-    return replace(rows, prediction=prediction[order], score=score[order], seeds=seeds, training=None)
+    return replace(rows, prediction=prediction[order], score=score[order], seeds=seeds, training=None, by_class=None)
 
 
 def _predictions(given: pd.Series, classes: Classes, source: str, column: str) -> np.ndarray:

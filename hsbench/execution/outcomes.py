@@ -13,6 +13,7 @@ from hsbench.errors import Skip, summarise
 from hsbench.plugin.watching import Reads, are_unchanged
 from hsbench.results.record import Status
 
+_ANSWERS = ("score", "prediction", "by_class")
 _KEPT = ("seconds", "chosen", "notes", "warnings", "drew", "shares_seed")
 
 
@@ -24,6 +25,7 @@ class Outcome:
     reason: str | None = None
     score: np.ndarray = field(default_factory=lambda: np.empty(0))
     prediction: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
+    by_class: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
     seconds: float = 0.0
     chosen: dict[str, Any] | None = None
     notes: Sequence[str] = ()
@@ -45,7 +47,7 @@ class Outcome:
     def save(self, path: Path, key: str) -> None:
         about = json.dumps([key, self.reads.inputs(), {name: getattr(self, name) for name in _KEPT}])
         with path.open("wb") as file:
-            np.savez(file, score=self.score, prediction=self.prediction, about=about.encode())
+            np.savez(file, **{name: getattr(self, name) for name in _ANSWERS}, about=about.encode())
 
     @classmethod
     def load(cls, path: Path) -> "Outcome":
@@ -54,4 +56,4 @@ class Outcome:
             key, inputs, kept = json.loads(saved["about"].item())
             if key != path.name or not are_unchanged(inputs):
                 raise ValueError("the entry is another's, or a file behind it has changed")
-            return cls(score=saved["score"], prediction=saved["prediction"], **kept)
+            return cls(**{name: saved[name] for name in _ANSWERS}, **kept)

@@ -206,11 +206,13 @@ def _results(
                 continue
             if len(fits) not in shared:
                 shared[len(fits)] = _unanswered(protocol, list(fits.values()))
-            score, prediction = (
-                np.concatenate([getattr(each, name) for each in outcomes]) for name in ("score", "prediction")
+            score, prediction, by_class = (
+                np.concatenate([getattr(each, name) for each in outcomes])
+                for name in ("score", "prediction", "by_class")
             )
             seeds = _seeds(plan, list(fits.values()), outcomes)
-            yield result, replace(shared[len(fits)], score=score, prediction=prediction, seeds=seeds)
+            answers = replace(shared[len(fits)], score=score, prediction=prediction, seeds=seeds)
+            yield result, answers if protocol.classes.is_plain else replace(answers, by_class=by_class)
 
 
 def _unanswered(protocol: Protocol, fits: Sequence[Fit]) -> Predictions:

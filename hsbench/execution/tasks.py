@@ -10,6 +10,7 @@ from functools import cache
 from importlib import import_module
 
 import cloudpickle
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from hsbench.execution.outcomes import Outcome
@@ -76,6 +77,12 @@ def perform(task: Task, work: Workload) -> list[Outcome]:
 def _outcome(system: FittedSystem, posts: Questions, notes: Mapping[str, Sequence[str]]) -> Outcome:
     answers, choices = system.answer(posts), [*(feature.choice for feature in system.features), system.model.choice]
     told = [note for choice in choices for note in notes[choice.key]]
+    by_class = answers.by_class[: 0 if answers.classes.is_plain else None].astype(np.float32)
     return Outcome(
-        score=answers.score, prediction=answers.prediction, chosen=system.chosen, notes=told, drew=system.drew
+        by_class=by_class,
+        score=answers.score,
+        prediction=answers.prediction,
+        chosen=system.chosen,
+        notes=told,
+        drew=system.drew,
     )

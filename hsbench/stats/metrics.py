@@ -197,7 +197,7 @@ def majority_score(sizes: Mapping[str, int], classes: Classes, metric: str) -> f
 
 def majority(system: Predictions) -> Predictions:
     answer = np.full(len(system), np.bincount(system.label).argmax(), np.int8)
-    return replace(system, prediction=answer, score=answer.astype(float), seeds=0, training=None)
+    return replace(system, prediction=answer, score=answer.astype(float), seeds=0, training=None, by_class=None)
 
 
 def effective_groups(group: np.ndarray) -> float:

@@ -43,6 +43,7 @@ class Predictions:
 
     `seeds` is the number of seeds that its fits had, or 0 if it does not depend on the seed. `training` is known
     where it was trained on posts like these. A `score` is for hate or, where no class is hate, for the prediction.
+    Unless the task is plain, `by_class` has the model's score for each class.
     """
 
     repeat: np.ndarray
@@ -55,6 +56,7 @@ class Predictions:
     seeds: int = 0
     training: Training | None = None
     classes: Classes = PLAIN
+    by_class: np.ndarray | None = None
 
     @classmethod
     def plain(
@@ -76,7 +78,7 @@ class Predictions:
         if self.classes.is_plain:
             return self
         hate = self.classes.is_hate.astype(np.int8)
-        return replace(self, label=hate[self.label], prediction=hate[self.prediction], classes=PLAIN)
+        return replace(self, label=hate[self.label], prediction=hate[self.prediction], classes=PLAIN, by_class=None)
 
     @property
     def counts(self) -> np.ndarray:

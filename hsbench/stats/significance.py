@@ -79,7 +79,7 @@ def weakness(metric: str, *systems: Predictions) -> Weakness | None:
 
 def interval(system: Predictions, metric: str | OfCounts, resamples: int, seed: int) -> Interval:
     """The 95% bootstrap interval over groups, widened for few groups, rare outcomes and the luck of seeds."""
-    system, rng = metrics.as_seen(system, metric), np.random.default_rng(seed)
+    whole, system, rng = system, metrics.as_seen(system, metric), np.random.default_rng(seed)
     if not _units(system).any():
         return _UNKNOWN
     if metric == "auc":
@@ -91,7 +91,7 @@ def interval(system: Predictions, metric: str | OfCounts, resamples: int, seed: 
         of, counts = metrics.of_counts(metric), group_counts(system)
         sums, more = resampling.bootstrap_sums(counts, resamples, rng), _unseen(counts, resamples, rng)
         low, high = (of(sums + more * way) for way in _wrongly_and_rightly(len(system.classes)))
-    return _bounds(metrics.score(system, metric), low, high, spread.of([(1, system)], metric), 0)
+    return _bounds(metrics.score(system, metric), low, high, spread.of([(1, whole)], metric), 0)
 
 
 def proportion(system: Predictions, hits: np.ndarray) -> tuple[float, Interval]:
@@ -160,15 +160,15 @@ def _widened(estimate: float, sides: Sequence[float], luck: spread.Luck | None, 
 
 def difference(a: Predictions, b: Predictions, metric: str | OfCounts, resamples: int, seed: int) -> Comparison:
     """Test two systems that answered the same rows in the same order, though one may have done so more often."""
-    a, b = metrics.as_seen(a, metric), metrics.as_seen(b, metric)
     terms, times = [(1, a), (-1, b)], math.lcm(a.repeats, b.repeats)
+    a, b = metrics.as_seen(a, metric), metrics.as_seen(b, metric)
     one, other = (each if each.repeats == times else each.tiled(times // each.repeats) for each in (a, b))
     # A fixed order of the two, so that swapping them flips the sign and changes nothing else.
     answers = [(system.score if metric == "auc" else system.prediction).tobytes() for system in (one, other)]
     if answers[0] == answers[1]:
         return Comparison(0.0, (0.0, 0.0), 1.0, 1.0)
     if answers[0] > answers[1]:
-        return difference(b, a, metric, resamples, seed).reversed()
+        return difference(terms[1][1], terms[0][1], metric, resamples, seed).reversed()
     rng, delta = np.random.default_rng(seed), metrics.score(a, metric) - metrics.score(b, metric)
     if not _units(a).any():
         return Comparison(delta, _UNKNOWN, 1.0, 1.0)

@@ -44,6 +44,7 @@ class Spread:
 
 
 def of(terms: Signed, metric: str | OfCounts) -> Spread:
+    whole, terms = terms, [(sign, metrics.as_seen(each, metric)) for sign, each in terms]
     first = terms[0][1]
     own = _by_group(terms, metric)
     if not own.any():
@@ -51,7 +52,7 @@ def of(terms: Signed, metric: str | OfCounts) -> Spread:
     parts, factor = own**2, 1.0
     if training := next((each.training for _, each in terms if each.training), None):
         pull = np.sum(
-            [sign * np.bincount(each.group, threshold.influence(each, metric)) for sign, each in terms], axis=0
+            [sign * np.bincount(each.group, threshold.influence(each, metric)) for sign, each in whole], axis=0
         )
         both = (own + training.overlaps * pull) ** 2 + (training.scarcity - training.overlaps) * pull**2
         if both.sum() > _MATERIAL**2 * parts.sum():
