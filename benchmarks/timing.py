@@ -11,6 +11,7 @@ import pandas as pd
 import psutil
 
 from hsbench.data import loading
+from hsbench.data.requests import request
 from hsbench.plugin.registry import Registry
 from hsbench.protocols import splits
 
@@ -46,7 +47,7 @@ def seconds_and_bytes(command: list, folder: Path) -> tuple[float, int]:
 
 
 def table_of(dataset: str) -> pd.DataFrame:
-    return loading.load(loading.request(dataset, Registry())).to_frame()
+    return loading.load(request(dataset, Registry())).to_frame()
 
 
 def write_with_folds(dataset: str, folds: int, path: Path) -> pd.DataFrame:

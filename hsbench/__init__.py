@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hsbench.errors import Error, Skip
-from hsbench.plugin.components import Dataset, Feature, Model, Remote, hookimpl
+from hsbench.plugin.components import Dataset, Feature, Model, Remote, Suite, hookimpl
 from hsbench.specs.parameters import Bounds, Range
 from hsbench.version import __version__
 
@@ -33,6 +33,7 @@ __all__ = [
     "Remote",
     "Skip",
     "Source",
+    "Suite",
     "__version__",
     "audit",
     "compare",

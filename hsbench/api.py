@@ -13,6 +13,7 @@ from hsbench.analysis.merging import reopen
 from hsbench.analysis.refitting import Blueprint
 from hsbench.analysis.reloading import Reloader
 from hsbench.data import loading
+from hsbench.data.requests import request
 from hsbench.errors import unknown
 from hsbench.execution.runner import execute
 from hsbench.monitor import SILENT
@@ -173,7 +174,7 @@ def load(dataset: Any, plugins: Any = ()) -> pd.DataFrame:
     """
     registry = Registry.with_files(Options().updated({"plugins": plugins}).plugins)
     with no_exit():
-        return loading.load(loading.request(dataset, registry)).to_frame()
+        return loading.load(request(dataset, registry)).to_frame()
 
 
 def audit(dataset: Any, **options: Any) -> Findings[auditing.Check]:

@@ -1,6 +1,6 @@
 """What hsbench raises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 
@@ -14,6 +14,27 @@ class Error(ValueError):
 
     def __str__(self) -> str:
         return f"{self.cause} {self.hint}".strip()
+
+
+class Unsettled(Error):
+    """A dataset needs options: the `wanted` ones, each with a value or a word in capitals in place of one.
+
+    `candidates` are the columns in question.
+    """
+
+    def __init__(self, cause: str, advice: str, source: str, wanted: Mapping[str, str], candidates: Iterable[str] = ()):
+        options = ",".join(f"{key}={value}" for key, value in wanted.items())
+        super().__init__(cause, f"{advice}, as in {source}:{options}")
+        self.advice, self.source, self.wanted, self.candidates = advice, source, wanted, list(candidates)
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return Error, (self.cause, self.hint)
+
+    @classmethod
+    def together(cls, problems: Sequence["Unsettled"]) -> "Unsettled":
+        wanted = {key: value for each in problems for key, value in each.wanted.items()}
+        advice = ". ".join(dict.fromkeys(each.advice for each in problems))
+        return cls(" ".join(each.cause for each in problems), advice, problems[0].source, wanted)
 
 
 class Skip(Exception):

@@ -9,6 +9,7 @@ ABSENT_CELLS = 5_000_000
 # How many times its own size a compressed file may unpack to, beyond the first UNPACKED_BYTES.
 EXPANSION = 200
 UNPACKED_BYTES = 5_000_000
+FILES = 1_000_000
 CLASSES = 20
 NGRAM_LENGTH = 12
 CELLS = 10_000

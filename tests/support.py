@@ -6,6 +6,7 @@ import pandas as pd
 
 import hsbench
 from hsbench.data import loading
+from hsbench.data.requests import request
 from hsbench.plugin.registry import Registry
 
 ROOT = Path(__file__).parent.parent
@@ -13,7 +14,7 @@ CASES = ROOT / "tests" / "cases"
 
 
 def load(spec):
-    return loading.load(loading.request(spec, Registry()))
+    return loading.load(request(spec, Registry()))
 
 
 def quick(datasets, features="word-tfidf", models="lr", **options):

@@ -126,7 +126,7 @@ def test_listed_classes_keep_their_order_and_the_rest_are_counted(three):
     board = quick("posts.csv:classes=Neither/HATE", out="run")
     dataset, rows = board.typed.datasets[0], board.predictions()
     assert (list(dataset.classes), dataset.positive) == (["neither", "hate"], ["hate"])
-    assert dataset.dropped == {"class not listed": {"rude": (of_classes()["label"] == "rude").sum()}}
+    assert dataset.dropped == {"label not listed": {"rude": (of_classes()["label"] == "rude").sum()}}
     turned = quick("posts.csv:classes=hate/neither").predictions()
     # The score is for hate, wherever that stands.
     np.testing.assert_allclose(rows["score"], turned["score"], atol=0.02)
@@ -150,6 +150,7 @@ def test_with_no_class_known_as_hate_only_the_figures_about_hate_are_missing(cli
     [
         ("classes=all", r"3 'spam' posts, too few for 5 folds.*classes=hate/rude/neither"),
         ("classes=hate/nice", "No post has the label 'nice'"),
+        ("classes=hate/rude/nice", "no 'nice' post"),
         ("classes=hate", "2 to 20 classes"),
         ("classes=all,label=author", "2 to 20 classes"),
         ("classes=hate/rude,positive=neither", "some of the classes"),
@@ -243,4 +244,36 @@ def test_no_feature_reads_votes_or_original_labels(column, how):
     with suppress(hsbench.Error):
         quick(posts, feature)
     assert column not in seen
-    assert {"vote1", "vote2", "original_label"} <= set(hsbench.load(posts))
+    assert {"votes", "agreement", "original_label"} <= set(hsbench.load(posts))
+
+
+def test_a_test_set_may_lack_a_class(cli, three):
+    of_classes(seed=1).drop(columns="author").query("label != 'rude'").to_csv("other.csv", index=False)
+    with pytest.raises(hsbench.Error) as raised:
+        quick(three, test_on="other.csv:classes=all")
+    board = quick(three, test_on="other.csv:" + raised.value.hint.rpartition(" ")[2], out="run")
+    assert scores(board) == pytest.approx([expected(board.predictions(), [0])["macro-f1"]])
+    assert cli("explain", "run").code == cli("report", "run", "--by", "side").code == 0
+
+
+def test_numbers_that_could_be_classes_or_positions_are_not_guessed(cli):
+    of_classes(names=(1, 2, 3)).to_csv("posts.csv", index=False)
+    rows = quick("posts.csv:classes=all", out="run").predictions()
+    for heading, right in (("prediction", None), ("predicted_position", 1), ("predicted_label", 0)):
+        rows[["id"]].assign(**{heading: 1}).to_csv("a.csv", index=False)
+        done = cli("compare", "run", "a.csv", "lr", "--format", "json", "--metric", "accuracy")
+        assert (
+            "could be classes" in done.err
+            if right is None
+            else done.json["a"]["score"] == pytest.approx((rows["label"] == right).mean())
+        )
+
+
+def test_two_arrays_of_names_are_compared():
+    truth, a, b = (of_classes(seed=seed)["label"] for seed in range(3))
+    a = a.mask(a.index < 300, truth)
+    found = hsbench.compare(truth, a, b, resamples=500)
+    assert found.delta == pytest.approx(
+        oracle.f1_score(truth, a, average="macro") - oracle.f1_score(truth, b, average="macro")
+    )
+    assert found.p_value < 0.01

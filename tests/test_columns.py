@@ -118,8 +118,8 @@ IDS, TEXTS, LABELS = [str(10**17 + 7 * n) for n in range(200)], invented(200, 9)
 @pytest.mark.parametrize(
     ("columns", "said"),
     [
-        ({"tweet": IDS, "label": LABELS}, "column tweet holds ids.*text=COLUMN"),
-        ({"post": [f"https://example.invalid/{n}" for n in IDS], "Beitrag": TEXTS, "label": LABELS}, "text=Beitrag"),
+        ({"tweet": IDS, "label": LABELS}, "column tweet holds ids.*text.{4}COLUMN"),
+        ({"post": [f"https://example.invalid/{n}" for n in IDS], "Beitrag": TEXTS, "label": LABELS}, "text.{4}Beitrag"),
         ({"comment": ["fine", "slur used"] * 100, "Beitrag": TEXTS, "label": LABELS}, "comment, Beitrag"),
         ({"text": TEXTS, "label": LABELS, "is_hate": np.roll(LABELS, 1)}, "could be the label: label, is_hate"),
         ({"text": TEXTS, "label_id": LABELS, "label_name": ["abusive", "fine"] * 100}, "label_id, label_name"),
@@ -128,8 +128,8 @@ IDS, TEXTS, LABELS = [str(10**17 + 7 * n) for n in range(200)], invented(200, 9)
         ({"text": [f"texts/{n}.txt" for n in IDS], "label": LABELS}, "column text holds ids"),
         ({"post": [f"t3_{n:x}" for n in range(200)], "label": LABELS}, "column post holds ids"),
         ({"content": ["photo", "shared link"] * 100, "label": LABELS}, "column content holds ids"),
-        ({"text": TEXTS, "Urteil": ["hate", "none"] * 100}, "no label column.*label=Urteil"),
-        ({"text": TEXTS, "category": ["sport", "news"] * 100}, "column category .*positive=LABEL"),
+        ({"text": TEXTS, "Urteil": ["hate", "none"] * 100}, "no label column.*label.{4}Urteil"),
+        ({"text": TEXTS, "category": ["sport", "news"] * 100}, "column category .*positive.{4}LABEL"),
     ],
 )
 def test_a_guess_is_checked_against_its_content_and_its_rivals(columns, said):

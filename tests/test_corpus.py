@@ -249,12 +249,12 @@ def test_force_never_overwrites_an_input(cli, vote, saved, command):
 def test_kappa_is_that_of_statsmodels(raters):
     from statsmodels.stats.inter_rater import fleiss_kappa
 
-    from hsbench.corpus import voting
+    from hsbench.stats import agreement
 
     rng = np.random.default_rng(raters)
     counts = rng.multinomial(raters, rng.dirichlet([1, 2, 0.3], 80))
-    assert voting.fleiss_kappa(counts) == pytest.approx(fleiss_kappa(counts))
-    assert np.isnan(voting.fleiss_kappa(np.tile([raters, 0, 0], (5, 1))))
+    assert agreement.fleiss_kappa(counts) == pytest.approx(fleiss_kappa(counts))
+    assert np.isnan(agreement.fleiss_kappa(np.tile([raters, 0, 0], (5, 1))))
 
 
 def test_enrich_names_the_extra_that_it_lacks(cli, monkeypatch):

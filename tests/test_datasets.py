@@ -100,9 +100,10 @@ def test_an_edited_file_is_neither_used_nor_replaced(server):
 
 def test_every_built_in_dataset_has_a_card_and_pinned_files():
     cards = [entry.component for entry in Registry().entries("dataset") if entry.plugin.name == "builtin-datasets"]
-    assert len(cards) == 19
+    assert len(cards) == 29
     for card in cards:
         assert all([card.licence, card.label, card.faults, card.citation or card.synthetic, card.language != "und"])
+        assert card.concept and (card.synthetic or card.bibtex.startswith("@"))
         assert all(len(remote.url.split("/")[5]) == 40 and len(remote.sha256) == 64 for remote in card.files)
 
 

@@ -77,7 +77,7 @@ def test_a_tuned_cell_has_one_threshold(cli, task, features):
     threshold = cli("predict", "run", "lr", "new.csv", "--out", "out.csv", "--format", "json").json["threshold"]
     found, fitted = pd.read_csv("out.csv"), board.fit()
     np.testing.assert_allclose(found["score"], expected["score"], atol=1e-9)
-    assert found["prediction"].tolist() == fitted.classes_[expected["prediction"]].tolist()
+    assert found["prediction"].tolist() == fitted.labels_[expected["prediction"]].tolist()
     assert threshold == fitted.threshold_
     assert found["prediction"].isin(["hate", 1]).tolist() == (found["score"] > threshold).tolist()
     assert ("word-tfidf:n" in fitted.chosen_) == (features == "word-tfidf")
@@ -127,7 +127,7 @@ def test_every_row_and_column_comes_back(cli, saved):
 @pytest.mark.parametrize(
     ("cell", "out", "said"),
     [
-        ("word-tfidf+network@lr", "out.csv", "no followers, friends column"),
+        ("word-tfidf+network@lr", "out.csv", "no followers or friends column"),
         ("lr", "out.csv", "could mean 3 cells"),
         ("best", "new.csv", "never overwritten"),
         ("best", "posts.csv", "never overwritten"),
@@ -187,3 +187,25 @@ def test_it_is_a_scikit_learn_estimator(task):
     assert cross_val_score(fitted, posts, posts["label"], cv=2).min() > 0.65
     with pytest.raises(hsbench.Error, match="list of texts"):
         fitted.predict("one post")
+
+
+@pytest.mark.parametrize(
+    ("names", "task", "scoring"),
+    [
+        (("Threat", "Insult", "None"), {"classes": "all", "positive": "threat"}, "roc_auc_ovr"),
+        ((3, 10, 1), {"classes": "all"}, "roc_auc_ovr"),
+        (("hate", "none", "none"), {}, "roc_auc"),
+        (("yes", "no", "no"), {}, "roc_auc"),
+    ],
+)
+def test_scikit_learns_scorers_read_it_rightly(names, task, scoring):
+    from sklearn.metrics import roc_auc_score
+    from sklearn.model_selection import cross_val_predict, cross_val_score
+
+    posts = of_classes(names=names).rename(columns={"text": "Nachricht"}).assign(text=invented(600, 6, 5))
+    fitted, y = quick({"data": posts, "text": "Nachricht", **task}).fit(), posts["label"]
+    assert cross_val_score(fitted, posts, y, cv=2, scoring=scoring).min() > 0.75
+    assert cross_val_score(fitted, posts, y, cv=2, scoring="accuracy").min() > 0.65
+    chances = cross_val_predict(fitted, posts, y, cv=2, method="predict_proba")
+    assert roc_auc_score(y, chances if task else chances[:, 1], multi_class="ovr") > 0.75
+    assert not task or fitted.score(posts, y) > 0.8

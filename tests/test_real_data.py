@@ -28,6 +28,32 @@ SIZES = {
     "hatecheck-de": (3645, 2550),
     "hatecheck-pt": (3691, 2581),
     "waseem-hovy": (16907, 5348),
+    "cold": (37480, 18041),
+    "beep": (8367, 2033),
+    "ibrohim": (13169, 5561),
+    "mlma-en": (5647, 1278),
+    "mlma-fr": (4014, 399),
+    "mlma-ar": (3353, 755),
+    "ruhsold": (10013, 4664),
+    "mold": (2499, 876),
+    "edos": (20000, 4854),
+    "gahd": (10996, 4666),
+}
+# The same files as a user's own.
+RAW = {
+    "cold": "cold:files=*.csv,label=label",
+    "beep": "beep:text=comments,label=hate,positive=hate",
+    "ibrohim": "ibrohim:encoding=cp1252,label=HS",
+    **{
+        f"mlma-{language}": f"mlma/hate_speech_mlma.zip:files={language}_dataset.csv,label=sentiment,positive=hateful"
+        for language in ("en", "fr", "ar")
+    },
+    "ruhsold": "ruhsold:text=1,label=2,positive=0",
+    "mold": "mold:positive=offensive",
+    "edos": "edos:label=label_sexist,positive=sexist",
+    "gahd": "gahd:group=contrastive_gahd_id",
+    "davidson": "davidson:label=class,positive=0",
+    "tweeteval-hate": "tweeteval-hate:files=*_text.txt,join=*_labels.txt",
 }
 
 
@@ -46,6 +72,26 @@ def test_real_posts_saved_as_csv_load_as_they_were(name):
         again = load("posts.csv").to_frame()
         assert again["text"].str.split().tolist() == table["text"].str.split().tolist()
         assert again["label"].equals(table["label"])
+
+
+@pytest.mark.parametrize("name", RAW)
+def test_the_published_files_load_by_options_alone(real_data, name):
+    ours, theirs = load(name), load(f"{real_data}/{RAW[name]}")
+    assert theirs.table["text"].tolist() == ours.table["text"].tolist()
+    assert (theirs.labels.tolist(), theirs.groups.tolist()) == (ours.labels.tolist(), ours.groups.tolist())
+    assert theirs.has("split") == ours.has("split")
+
+
+def test_gahds_pairs_stay_together():
+    posts = load("gahd")
+    groups, twins = dict(zip(posts.table["id"], posts.groups, strict=True)), posts.table["contrastive_gahd_id"]
+    pairs = [(groups[one], groups[two]) for one, two in zip(posts.table["id"], twins, strict=True) if two in groups]
+    assert len(pairs) > 1280
+    assert all(one == two for one, two in pairs)
+
+
+def test_ibrohims_escapes_are_decoded():
+    assert not load("ibrohim").table["text"].str.contains(r"\\xf0|\\n").any()
 
 
 def test_fortunas_cut_retweets_are_kept_out_of_training():

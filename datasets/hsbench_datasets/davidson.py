@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import hsbench
-from hsbench_datasets.pins import pinned
+from hsbench_datasets.pins import bibtex, pinned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,15 +16,14 @@ _CLASSES = {"0": "hate", "1": "offensive", "2": "neither"}
 
 def load(ctx: hsbench.LoaderContext) -> pd.DataFrame:
     """English tweets with words from a hate lexicon, labelled hate, offensive or neither."""
-    import numpy as np
-
     table = ctx.read_table(ctx.fetch(_FILES[0]), sep=",", quotes=True)
     # The file counts each class's votes, and does not say whose they were.
-    counts = table[["hate_speech", "offensive_language", "neither"]].astype(int).cumsum(axis="columns").to_numpy()
-    names = np.array([*_CLASSES.values(), None])
-    votes = {f"vote{turn + 1}": names[(counts <= turn).sum(axis=1)] for turn in range(counts.max())}
-    posts = table.assign(id=table.iloc[:, 0], text=table["tweet"], label=table["class"].map(_CLASSES), **votes)
-    return posts[["id", "text", "label", *votes]]
+    counts = table[["hate_speech", "offensive_language", "neither"]].astype(int).to_numpy().tolist()
+    votes = [
+        ("hate",) * hate + ("offensive",) * offensive + ("neither",) * neither for hate, offensive, neither in counts
+    ]
+    posts = table.assign(id=table.iloc[:, 0], text=table["tweet"], label=table["class"].map(_CLASSES), votes=votes)
+    return posts[["id", "text", "label", "votes"]]
 
 
 DATASETS = [
@@ -35,6 +34,8 @@ DATASETS = [
         licence="MIT",
         citation="Davidson, Warmsley, Macy and Weber (2017), Automated Hate Speech Detection and the Problem of "
         "Offensive Language, ICWSM",
+        bibtex=bibtex("davidson2017"),
+        concept="hate",
         label="hate, against offensive and neither",
         faults="Sampled by keyword, so a few words nearly give the label. Under 6% is hate. No authors.",
         positive=("hate",),

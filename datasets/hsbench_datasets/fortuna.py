@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import hsbench
 from hsbench_datasets.hydration import with_authors
-from hsbench_datasets.pins import pinned
+from hsbench_datasets.pins import bibtex, pinned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +32,8 @@ DATASETS = [
         licence="research use only",
         citation="Fortuna, Rocha da Silva, Soler-Company, Wanner and Nunes (2019), A Hierarchically-Labeled Portuguese "
         "Hate Speech Dataset, Third Workshop on Abusive Language Online",
+        bibtex=bibtex("fortuna2019"),
+        concept="hate",
         label="any class of hate (1), against none (0)",
         faults="No ids or authors, so one author may be on both sides of a split. The two labellings disagree. The "
         "default is the experts' hierarchical one, with 1,228 hateful posts, which Fehn Unsvåg and Gambäck used. "

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import hsbench
-from hsbench_datasets.pins import pinned
+from hsbench_datasets.pins import bibtex, pinned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,13 +15,8 @@ _FILES = pinned("germeval2018")
 
 def load(ctx: hsbench.LoaderContext) -> pd.DataFrame:
     """German tweets labelled abuse, insult, profanity or other, with an official test set."""
-    import pandas as pd
-
-    parts = []
-    for split, remote in zip(("train", "test"), _FILES, strict=True):
-        table = ctx.read_table(ctx.fetch(remote), sep="\t", header=False, quotes=False)
-        parts.append(pd.DataFrame({"text": table["1"].str.replace("|LBR|", "\n"), "label": table["3"], "split": split}))
-    return pd.concat(parts)
+    posts = ctx.read_dataset(map(ctx.fetch, _FILES), sep="tab", header=False, quotes=False, text=1, label=3)
+    return posts[["text", "label", "split"]].assign(text=posts["text"].str.replace("|LBR|", "\n"))
 
 
 DATASETS = [
@@ -32,6 +27,8 @@ DATASETS = [
         licence="CC BY 4.0",
         citation="Wiegand, Siegel and Ruppenhofer (2018), Overview of the GermEval 2018 Shared Task on the "
         "Identification of Offensive Language, GermEval workshop",
+        bibtex=bibtex("wiegand2018"),
+        concept="offence",
         label="offensive (abuse, insult or profanity), which is wider than hate, against other",
         faults="No authors are given, so cross-validation may reward recognising them; prefer --split official.",
         positive=("abuse", "insult", "profanity"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import hsbench
-from hsbench_datasets.pins import pinned
+from hsbench_datasets.pins import bibtex, pinned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +35,8 @@ DATASETS = [
         language,
         licence="CC BY 4.0",
         citation=citation,
+        bibtex=bibtex("rottger2021" if language == "en" else "rottger2022"),
+        concept="hate",
         label="hateful, against non-hateful",
         faults="Cases are filled-in templates, not posts: they expose weaknesses, and estimate no real-world score. "
         "Cases of one template are alike, so intervals are too narrow.",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import hsbench
-from hsbench_datasets.pins import pinned
+from hsbench_datasets.pins import bibtex, pinned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +44,8 @@ DATASETS = [
         licence="Apache-2.0",
         citation="Huang, Xing, Dernoncourt and Paul (2020), Multilingual Twitter Corpus and Baselines for Evaluating "
         "Demographic Bias in Hate Speech Recognition, LREC",
+        bibtex=bibtex("huang2020"),
+        concept="hate",
         label="hate or abuse as the corpora that it merges define it (1), against the rest (0)",
         faults="Words are numbers, so character and pretrained features are skipped. Age (split at the median), gender "
         "and country were inferred by programs, and are often missing." + _FAULTS.get(language, ""),

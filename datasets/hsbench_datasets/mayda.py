@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 import hsbench
-from hsbench_datasets.pins import pinned
+from hsbench_datasets.pins import bibtex, pinned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +67,8 @@ DATASETS = [
         "tr",
         licence="none stated",
         citation="Mayda, Demir, Dalyan and Diri (2021), Hate Speech Dataset from Turkish Tweets, ASYU",
+        bibtex=bibtex("mayda2021"),
+        concept="hate",
         label="nefret (hate), against saldırgan (offensive) and hiçbiri (neither)",
         faults="Sampled by keyword. A spreadsheet rounded the ids, which are replaced by sheet and row, and turned "
         "some 500 rows' counts into dates or moved them a column, which is undone. Locations are free text.",

@@ -1,4 +1,4 @@
-"""The pinned files of each dataset."""
+"""Each dataset's pinned files, and its BibTeX."""
 
 import tomllib
 from functools import cache
@@ -20,3 +20,13 @@ def pinned(dataset: str) -> list[hsbench.Remote]:
     return [
         hsbench.Remote(f"{dataset}/{name}", f"{root}/{quote(path)}", sha) for name, (path, sha) in pin["files"].items()
     ]
+
+
+@cache
+def _entries() -> dict[str, str]:
+    entries = files("hsbench_datasets").joinpath("citations.bib").read_text(encoding="utf-8").strip().split("\n\n")
+    return {entry.partition("{")[2].partition(",")[0]: entry for entry in entries}
+
+
+def bibtex(*keys: str) -> str:
+    return "\n\n".join(_entries()[key] for key in keys)

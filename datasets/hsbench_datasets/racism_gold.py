@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import hsbench
 from hsbench_datasets.hydration import own_file
+from hsbench_datasets.pins import bibtex
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +37,8 @@ def load(ctx: hsbench.LoaderContext, path: Path | None = None, votes: tuple[str,
     decided = verdicts.isin(("yes", "no"))
     for reason, rows in verdicts[~decided].groupby(verdicts):
         ctx.drop(reason, [None] * len(rows))
-    numbered = {f"vote{place}": column for place, (_, column) in enumerate(cast.items(), 1)}
-    return posts.drop(columns=cast.columns, errors="ignore").assign(label=verdicts, **numbered)[decided]
+    every = list(cast.itertuples(index=False, name=None))
+    return posts.drop(columns=cast.columns, errors="ignore").assign(label=verdicts, votes=every)[decided]
 
 
 DATASETS = [
@@ -48,6 +49,8 @@ DATASETS = [
         licence="that of your own file",
         citation="Hasanuzzaman, Dias and Way (2017), Demographic Word Embeddings for Racism Detection on "
         "Twitter, IJCNLP",
+        bibtex=bibtex("hasanuzzaman2017"),
+        concept="racism",
         label="racist to more than half of three or more raters (yes), against not racist to more than half (no)",
         faults="Never published: this loads your file, and its scores are not comparable with the paper's.",
         positive=("yes",),

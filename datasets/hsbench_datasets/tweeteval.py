@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import hsbench
-from hsbench_datasets.pins import pinned
+from hsbench_datasets.pins import bibtex, pinned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +37,8 @@ DATASETS = [
         citation="Basile et al. (2019), SemEval-2019 Task 5: Multilingual Detection of Hate Speech Against Immigrants "
         "and Women in Twitter; Barbieri, Camacho-Collados, Espinosa Anke and Neves (2020), TweetEval, "
         "Findings of EMNLP",
+        bibtex=bibtex("basile2019", "barbieri2020"),
+        concept="hate",
         label="hate against immigrants or women (1), against the rest (0)",
         faults="231 test posts stand word for word in the training part, 90 of them with the opposite label. Eight "
         "posts are blank. No authors.",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import hsbench
 from hsbench_datasets.hydration import own_file
-from hsbench_datasets.pins import pinned
+from hsbench_datasets.pins import bibtex, pinned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +54,8 @@ DATASETS = [
         licence="none stated",
         citation="Waseem and Hovy (2016), Hateful Symbols or Hateful People? Predictive Features for Hate Speech "
         "Detection on Twitter, NAACL Student Research Workshop",
+        bibtex=bibtex("waseem2016"),
+        concept="hate",
         label="racism or sexism, against none",
         faults="Three authors wrote most of the hate, so a random split rewards recognising them. Many tweets have "
         "been deleted. 58 ids have conflicting labels, and are dropped.",

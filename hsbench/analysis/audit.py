@@ -11,6 +11,7 @@ from hsbench.analysis import shortcuts
 from hsbench.data import loading
 from hsbench.data.classes import PLAIN
 from hsbench.data.posts import REMOVED, Posts
+from hsbench.data.requests import request
 from hsbench.errors import Error
 from hsbench.execution.runner import evaluate
 from hsbench.monitor import Monitor
@@ -63,7 +64,8 @@ def _unchecked(name: str, why: str, **figures: Any) -> Check:
 
 def audit(dataset: Any, options: Options, monitor: Monitor) -> Audit:
     registry = Registry.with_files(options.plugins)
-    posts = loading.load(loading.request(dataset, registry), monitor).capped(options.max_per_author, options.seed)
+    posts = loading.load(request(dataset, registry), monitor, seed=options.seed)
+    posts = posts.capped(options.max_per_author, options.seed)
     checks = [_duplicates(posts), _conflicts(posts), _overlap(posts), _concentration(posts)]
     fitted = _ByModels(posts, options, registry, monitor)
     return Audit(posts, [*checks, fitted.leakage(), fitted.shortcut_terms(), _missing(posts), fitted.power()])

@@ -8,9 +8,11 @@ from hsbench import demographics
 from hsbench.data.classes import PLAIN
 from hsbench.data.posts import Dropped, Posts
 from hsbench.demographics import OTHERS, UNKNOWN
+from hsbench.readers import labels
 from hsbench.readers.columns import COUNTS, FLAGS
 from hsbench.results.record import Sizes
 from hsbench.stats import metrics
+from hsbench.stats.agreement import Agreement
 from hsbench.stats.predictions import Predictions
 
 # A value that fewer authors share could point to one of them.
@@ -47,18 +49,25 @@ class Scatter(Struct, frozen=True):
 
 
 class Description(Struct, frozen=True):
-    """`classes` counts the posts of each class. All other figures are of hate against the rest."""
+    """`labels` and `agreement` are of the rows as they were read, and `classes` of the posts that are kept.
+
+    All other figures are of hate against the rest.
+    """
 
     dataset: str
     language: str
     licence: str
     citation: str
+    bibtex: str
+    concept: str | None
     label: str
     faults: str
     synthetic: bool
     notes: list[str]
     dropped: Dropped
     inferred: list[str]
+    labels: Sizes
+    agreement: Agreement | None
     classes: Sizes
     positive: tuple[str, ...]
     posts: Sizes
@@ -81,10 +90,15 @@ def describe(posts: Posts) -> Description:
     authors = table.groupby("_unit").agg({"label": "max", **dict.fromkeys(columns, "first")})
     return Description(
         dataset=posts.name,
-        **{key: getattr(card, key) for key in ("language", "licence", "citation", "label", "faults", "synthetic")},
+        **{
+            key: getattr(card, key)
+            for key in ("language", "licence", "citation", "bibtex", "concept", "label", "faults", "synthetic")
+        },
         notes=list(posts.notes),
         dropped=posts.dropped,
         inferred=[name for name in card.inferred if posts.has(name)],
+        labels={name: int(size) for name, size in labels.exploded(posts.as_read.original).value_counts().items()},
+        agreement=None if posts.as_read.votes is None else _agreement(posts.as_read.votes),
         classes=posts.target.sizes,
         positive=posts.classes.hate,
         posts=PLAIN.counted(hateful),
@@ -94,6 +108,14 @@ def describe(posts: Posts) -> Description:
         flags={name: _share(authors, name) for name in FLAGS if name in columns},
         scatters=[_scatter(authors, x, y) for x, y in SCATTERS if x in columns and y in columns],
     )
+
+
+def _agreement(votes: pd.Series) -> Agreement:
+    cast = votes.reset_index(drop=True).explode().dropna()
+    answers, names = pd.factorize(cast)
+    counts = np.zeros((len(votes), len(names)), int)
+    np.add.at(counts, (cast.index, answers), 1)
+    return Agreement.of(counts)
 
 
 def _groups(table: pd.DataFrame, authors: pd.DataFrame, column: str) -> Breakdown:

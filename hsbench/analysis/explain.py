@@ -44,6 +44,7 @@ class Explanation(Struct, frozen=True):
 
     cell: str
     synthetic: bool
+    classes: tuple[str, ...]
     positive: tuple[str, ...]
     false_positives: list[Mistake]
     false_negatives: list[Mistake]
@@ -90,6 +91,7 @@ def explain(data: Reloader, cell: Cell, listed: Path | None, top: int) -> Explan
     return Explanation(
         cell=str(cell),
         synthetic=tested.card.synthetic,
+        classes=classes.names,
         positive=classes.hate,
         false_positives=surest(is_flagged & ~is_hate, posts["score"]),
         false_negatives=surest(is_hate & ~is_flagged, -posts["score"]),

@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hsbench.data.classes import UNLABELLED, Classes
+from hsbench.data.classes import Classes
 from hsbench.data.target import Coding
 from hsbench.errors import Error
 from hsbench.readers import columns, labels, values
+from hsbench.readers.labelling import Labelling
+from hsbench.readers.labels import UNLABELLED
 from hsbench.readers.recognising import recognise
 from hsbench.readers.sources import Source
 from hsbench.results.runs import TEST, TRAIN, Run
@@ -18,7 +20,7 @@ from hsbench.stats.predictions import Predictions
 from hsbench.storage import spreadsheet
 from hsbench.storage.dtypes import TEXT
 
-_PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class)?")
+_PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class|position)?")
 
 
 def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callable[[], pd.Series]) -> Predictions:
@@ -85,13 +87,18 @@ def _predictions(given: pd.Series, classes: Classes, source: str, column: str) -
     if classes.is_plain:
         hint = "Write predictions as 1 for hate and 0 for the rest; scores go in a `score` column."
         try:
-            found = labels.Labelling.choose(given, (), None, source, column).apply(given)
+            found = Labelling.choose(given, (), None, source, column).apply(given)
         except Error as error:
             raise Error(error.cause, hint) from None
     else:
         hint = f"Write each prediction as one of {columns.listing(classes.names)}, or as its position there from 0."
         positions = Classes(tuple(map(str, range(len(classes)))), ())
-        is_by_position = given.dropna().isin(positions.names).all() and not given.dropna().isin(classes.names).all()
+        is_by_position, is_by_name = (given.dropna().isin(each.names).all() for each in (positions, classes))
+        if is_by_position and is_by_name and positions.names != classes.names:
+            if not re.search("position|label|class", column.lower()):
+                cause = f"The numbers in the column {column} of {source} could be classes, or their positions from 0."
+                raise Error(cause, "Call the column predicted_label for classes, or predicted_position for positions.")
+            is_by_position = "position" in column.lower()
         found = Coding(positions if is_by_position else classes, None).apply(given)
     for line, code in zip(given.index[found < 0], found[found < 0], strict=True):
         what = "has no prediction" if code == UNLABELLED else f"predicts '{given[line][:40]}', which is not a class"

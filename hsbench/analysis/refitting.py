@@ -1,5 +1,6 @@
 """Fitting a cell of a run again, on all its training posts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hsbench.analysis.reloading import Reloader
@@ -26,13 +27,14 @@ from hsbench.systems.tuning import Trainer, tuning_prefixes
 
 @dataclass(frozen=True, repr=False)
 class Blueprint:
-    """All that fitting a cell takes, but for the posts."""
+    """All that fitting a cell takes, but for the posts. `headings` are the run's own for known columns."""
 
     cell: Cell
     system: grid.System
     options: Options
     classes: Classes
     language: str
+    headings: Mapping[str, str]
 
     def __repr__(self) -> str:
         return repr(str(self.cell))
@@ -41,7 +43,13 @@ class Blueprint:
     def of(cls, data: Reloader, cell: Cell) -> "Blueprint":
         saved, dataset = data.run.record.options, data.run.record.dataset(cell.trained_on)
         options = Options(group_by=saved.group_by, metric=saved.metric, seed=saved.seed, cache=data.cache)
-        return cls(cell, _system(data, cell), options, dataset.task, dataset.language)
+        system, headings = _system(data, cell), data.posts(cell.trained_on).headings
+        own = {
+            ours: theirs
+            for ours, theirs in headings.items()
+            if ours not in (theirs, "label") and not theirs.isdecimal()
+        }
+        return cls(cell, system, options, dataset.task, dataset.language, own)
 
     def intake(self, posts: Posts) -> Intake:
         features = list(variants(self.system))
@@ -49,7 +57,7 @@ class Blueprint:
         posts = posts.providing(wanted := wanted_columns(features))
         if absent := [column for column in needed if not posts.has(column)]:
             raise Error(f"{posts.name} has no {absent[0]} column, which {self.cell.features} needs.")
-        return Intake.of(posts, needed, sorted(wanted))
+        return Intake.of(posts, needed, sorted(wanted), self.headings)
 
     def fit(self, posts: Posts, monitor: Monitor, for_new_posts: bool = True) -> FittedSystem:
         """As the first fit of a test on another dataset would be, tuning included."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from hsbench.data import loading
 from hsbench.data.posts import Posts
+from hsbench.data.requests import Request, request
 from hsbench.errors import Error
 from hsbench.monitor import Monitor
 from hsbench.plugin.registry import Registry
@@ -74,7 +75,7 @@ class Reloader:
     @property
     def files(self) -> list[Path]:
         """Every file that the run, or this reloading of it, reads."""
-        sources = [loading.request(spec, self.registry).source for spec in self.given]
+        sources = [request(spec, self.registry).source for spec in self.given]
         return [*_paths([self.run.record.parameters, sources]), *self.plugins]
 
     def _find(self, saved: DatasetRecord) -> Posts:
@@ -84,7 +85,7 @@ class Reloader:
         for spec in [*self.given, *filter(None, [saved.source])]:
             is_given = spec is not saved.source
             try:
-                readings = list(_readings(loading.request(spec, self.registry), saved))
+                readings = list(_readings(request(spec, self.registry), saved))
             except Error as error:
                 if is_given:
                     raise
@@ -92,7 +93,7 @@ class Reloader:
                 problem, readings = Error(f"{name} cannot be reloaded. {moved}", _HINT), []
             for asked in readings:
                 try:
-                    posts = loading.load(asked, self.monitor, saved.settled)
+                    posts = loading.load(asked, self.monitor, saved.settled, self.run.record.options.seed)
                 except Error as error:
                     problem = Error(f"{name} cannot be reloaded. {error.cause}", _HINT)
                     continue
@@ -101,7 +102,7 @@ class Reloader:
                 changed = Error(f"{name} has changed since this run: its hash differs.", _HINT)
         raise changed or problem
 
-    def _is_read_anew(self, posts: Posts, asked: loading.Request, saved: DatasetRecord) -> bool:
+    def _is_read_anew(self, posts: Posts, asked: Request, saved: DatasetRecord) -> bool:
         """Whether a hash of format 1 differs only since more is now read from such a file.
 
         The run holds nothing else to tell by than its ids and labels, so this is asked only where it can be the cause.
@@ -121,7 +122,7 @@ class Reloader:
         return could_be and same
 
 
-def _readings(asked: loading.Request, saved: DatasetRecord) -> Iterator[loading.Request]:
+def _readings(asked: Request, saved: DatasetRecord) -> Iterator[Request]:
     """The ways to read a dataset as the run did. Format 1 guessed columns otherwise, but noted those that it took."""
     note = next((note for note in saved.notes if note.startswith("Columns: ")), None)
     if saved.settled or note is None or not isinstance(asked.origin, Path):

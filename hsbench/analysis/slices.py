@@ -14,11 +14,13 @@ from hsbench import demographics
 from hsbench.data.posts import Posts
 from hsbench.demographics import OTHERS, UNKNOWN
 from hsbench.errors import Error, unknown
-from hsbench.readers.columns import plain
+from hsbench.readers import labels
+from hsbench.readers.columns import KNOWN, plain
 from hsbench.results.runs import Run
 from hsbench.stats import metrics, spread
 from hsbench.stats.predictions import Cell, Predictions
 from hsbench.stats.significance import ALPHA, Interval, among, interval, proportion
+from hsbench.storage.dtypes import TEXT
 
 # The fewest posts and effective authors: of a group, and of the class that a rate is about.
 TINY_SCORE = (30, 10)
@@ -82,11 +84,12 @@ def _column_of(posts: Posts, wanted: str) -> tuple[Posts, pd.Series | None]:
 
 
 def groups_of(column: pd.Series, posts: Posts) -> pd.Series:
-    """The group of each saved id."""
+    """The group of each saved id. In a column of sets, which age, gender and location never are, each member is one."""
     if column.name in ("id", "text"):
         cause = f"Every post has its own {column.name}, so it forms no groups."
         raise Error(cause, "Slice by a column such as gender.")
     names = demographics.group_names(column).set_axis(posts.saved_ids)
+    names = names if column.name in KNOWN and column.name != "label" else labels.exploded(names)
     common = demographics.commonest(demographics.tally(names), _MOST_GROUPS)
     return demographics.pooled(names, common)
 
@@ -118,10 +121,10 @@ def _slice_cells(run: Run, cells: Sequence[Cell], posts: Posts, column: pd.Serie
     found = []
     for cell in cells:
         system = replace(run.predictions[cell], training=None)
-        members = pd.Series(range(len(system))).groupby(groups.loc[system.id].to_numpy()).indices
-        parts = {name: system[rows] for name, rows in members.items()}
+        members = pd.DataFrame({"id": pd.array(system.id, TEXT)}).join(groups.rename("group"), on="id")
+        parts = {name: system[rows.unique().to_numpy()] for name, rows in members.groupby("group").groups.items()}
         # F1 says nothing of a slice with one class, and a test suite is made of such slices.
-        one_class = all(part.label.min() == part.label.max() for part in parts.values())
+        one_class = by == "label" or all(part.label.min() == part.label.max() for part in parts.values())
         metric = "accuracy" if posts.card.test_only or one_class else options.metric
         rows = [_slice(name, part, metric, options.resamples, options.seed) for name, part in parts.items()]
         rows.sort(key=lambda row: (row.rates["score"].value if "score" in row.rates else math.inf, row.group))

@@ -15,7 +15,9 @@ def completing(kind: str) -> Callable[[str], list[str]]:
         from hsbench.plugin.registry import Registry
 
         before, plus, start = incomplete.rpartition("+")
-        return [before + plus + name for name in Registry().names(kind) if name.startswith(start)]
+        registry = Registry()
+        names = registry.names(kind) + [suite.name for suite, _ in registry.suites if kind == "dataset"]
+        return [before + plus + name for name in names if name.startswith(start)]
 
     return complete
 

@@ -119,11 +119,12 @@ def vote(
         from hsbench.readers.sources import Source
 
         found = vote(list(map(Source.of, sheets)), key, out, force)
-    caption = f"Fleiss' kappa is {number(found.kappa).value}, over the {found.posts:,} posts with {found.raters} votes."
+    rated = found.agreement
+    caption = f"Fleiss' kappa is {number(rated.kappa).value}, over the {rated.posts:,} posts with {rated.raters} votes."
     _show(
         out,
         {"verdict": found.verdicts},
         format,
         f"{caption} Next: hsbench run -d racism-gold:path={out}",
-        kappa=found.kappa,
+        kappa=rated.kappa,
     )

@@ -13,7 +13,9 @@ from hsbench.specs.options import Options
 
 
 def fetch(
-    names: Annotated[list[str], typer.Argument(help="Datasets to download.", autocompletion=completing("dataset"))],
+    names: Annotated[
+        list[str], typer.Argument(help="Datasets or suites to download.", autocompletion=completing("dataset"))
+    ],
     plugins: common.PluginOption = None,
 ) -> None:
     """Download datasets from their authors, and show their licences."""
@@ -22,7 +24,8 @@ def fetch(
     from hsbench.specs.syntax import parse
 
     registry = Registry.with_files(plugins or ())
-    for card in [registry.find("dataset", parse(name).name).component for name in names]:
+    members = [each for name in names for each in getattr(registry.suite(parse(name).name), "datasets", [name])]
+    for card in [registry.find("dataset", parse(name).name).component for name in members]:
         if card.bring and not card.files:
             raise Error(f"{card.name} cannot be downloaded.", f"It needs {card.bring}.")
         with working() as monitor:
@@ -47,10 +50,11 @@ def describe(
     with working(format) as monitor:
         from hsbench.analysis.describe import describe
         from hsbench.data import loading
+        from hsbench.data.requests import request
         from hsbench.plugin.registry import Registry
         from hsbench.reports.views.describe import view
 
-        found = describe(loading.load(loading.request(dataset, Registry.with_files(plugins or ())), monitor))
+        found = describe(loading.load(request(dataset, Registry.with_files(plugins or ())), monitor))
     show(view(found), format)
 
 

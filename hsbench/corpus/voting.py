@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from hsbench import votes
@@ -18,22 +17,19 @@ from hsbench.readers.files import stem_of
 from hsbench.readers.recognising import recognise
 from hsbench.readers.sources import Source
 from hsbench.readers.streams import writer
+from hsbench.stats.agreement import Agreement
 
 # Two people seldom agree on so many posts.
 _TELLING = 20
 
 
 @dataclass(frozen=True)
-class Agreement:
-    """Fleiss' kappa needs as many votes on each post, so it is over the `posts` with the usual number, `raters`."""
-
+class Tally:
     verdicts: Counter[str]
-    kappa: float
-    raters: int
-    posts: int
+    agreement: Agreement
 
 
-def vote(sheets: Sequence[Source], key: Path | None, out: Path, force: bool) -> Agreement:
+def vote(sheets: Sequence[Source], key: Path | None, out: Path, force: bool) -> Tally:
     """Join the votes of one sheet, or of a copy from each rater, to the key that `sample` wrote."""
     if len({sheet.path.resolve() for sheet in sheets}) < len(sheets):
         raise Error("One sheet is given twice, so its raters would vote twice.", "Give each once.")
@@ -121,18 +117,5 @@ def _gist(table: pd.DataFrame, source: Source) -> pd.Series:
     return table[column].map(columns.plain)
 
 
-def _agreement(cast: pd.DataFrame) -> Agreement:
-    counts = votes.tallies(cast)
-    totals = counts.sum(axis="columns")
-    raters = int(max(totals[totals > 1].mode(), default=0))
-    rated = counts[totals == raters].to_numpy()
-    kappa = fleiss_kappa(rated) if raters else float("nan")
-    return Agreement(Counter(votes.verdicts(cast).tolist()), kappa, raters, len(rated))
-
-
-def fleiss_kappa(counts: np.ndarray) -> float:
-    """From the votes for each answer, a row a post, with as many votes in every row. NaN if all are the same."""
-    raters = counts[0].sum()
-    agreement = (counts * (counts - 1)).sum(axis=1).mean() / (raters * (raters - 1))
-    chance = ((counts.sum(axis=0) / counts.sum()) ** 2).sum()
-    return float((agreement - chance) / (1 - chance)) if chance < 1 else float("nan")
+def _agreement(cast: pd.DataFrame) -> Tally:
+    return Tally(Counter(votes.verdicts(cast).tolist()), Agreement.of(votes.tallies(cast).to_numpy()))

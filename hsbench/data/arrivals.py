@@ -8,9 +8,9 @@ import pandas as pd
 
 from hsbench.data.posts import Posts, refuse_long
 from hsbench.errors import Error
-from hsbench.readers import authorship, values
+from hsbench.readers import authorship, lists, values
 from hsbench.readers.cells import column_as_text
-from hsbench.readers.columns import ABSENT, KNOWN, listing, plain
+from hsbench.readers.columns import ABSENT, KNOWN, plain
 from hsbench.readers.recognising import recognise
 from hsbench.readers.sources import standardise
 from hsbench.storage.dtypes import TEXT, matches
@@ -32,11 +32,10 @@ class Intake:
     numbered: bool
 
     @classmethod
-    def of(cls, posts: Posts, needed: Collection[str], wanted: Collection[str]) -> "Intake":
+    def of(
+        cls, posts: Posts, needed: Collection[str], wanted: Collection[str], headings: Mapping[str, str]
+    ) -> "Intake":
         numeric = {name: pd.api.types.is_numeric_dtype(posts.table[name]) for name in wanted if posts.has(name)}
-        headings = {
-            ours: theirs for ours, theirs in posts.headings.items() if ours != theirs and not theirs.isdecimal()
-        }
         return cls(numeric, needed, headings, posts.card.language, posts.card.numbered)
 
     def find(self, table: pd.DataFrame, mapped: Mapping[str, str], source: str) -> dict[str, str]:
@@ -51,7 +50,7 @@ class Intake:
         }
         guessed = ["gender"] * bool(found.keys() & {"name", "handle"})
         if absent := [name for name in self.needed if name not in (*found, *guessed, "id")]:
-            cause = f"{source} has no {listing(absent)} column, which the system was trained on."
+            cause = f"{source} has no {' or '.join(absent)} column, which the system was trained on."
             how = f", or name it as in {source}:{absent[0]}=COLUMN" * (absent[0] in KNOWN)
             raise Error(cause, f"Add it{how}. Leave a cell empty where the value is unknown.")
         used = {"text", *self.numeric, *(_PROFILE if "gender" in self.needed else ())}
@@ -60,8 +59,12 @@ class Intake:
     def arrange(self, table: pd.DataFrame, found: Mapping[str, str], source: str) -> pd.DataFrame:
         """The columns of a table whose index holds line numbers, as the features know them."""
         table = table.reindex(columns=list(dict.fromkeys(found.values())))
-        posts = standardise(table, {ours: theirs for ours, theirs in found.items() if ours in KNOWN}, source)
+        try:
+            posts = standardise(table, {ours: theirs for ours, theirs in found.items() if ours in KNOWN}, source)
+        except Error as error:
+            raise Error(error.cause, "Correct it, or leave it empty if it is unknown.") from None
         if "text" in posts:
+            posts["text"] = lists.as_written(posts["text"])
             refuse_long(posts["text"], source)
             self._check_numbering(posts["text"], source)
         if "age" in posts and (fault := values.impossible_age(posts["age"], found["age"], source)):

@@ -1,11 +1,11 @@
 """The classes that a task tells apart."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-# In place of a class: a row has no label, or one that `classes=` leaves out.
-UNLABELLED, UNLISTED = -1, -2
+from hsbench.readers.labels import TIED, UNLISTED
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,10 @@ class Classes:
     def counted(self, labels: np.ndarray) -> dict[str, int]:
         """Rows by class, hate first, and then any that have none."""
         sizes = sorted(self.sizes(labels).items(), key=lambda each: each[0] not in self.hate)
-        without = {"unlabelled": int((labels == UNLABELLED).sum()), "unlisted": int((labels == UNLISTED).sum())}
+        without = {
+            "unlabelled": int(((labels < 0) & (labels >= TIED)).sum()),
+            "unlisted": int((labels <= UNLISTED).sum()),
+        }
         return dict(sizes) | {name: count for name, count in without.items() if count}
 
     def spoken(self, label: int) -> str:
@@ -51,8 +54,11 @@ class Classes:
         return "" if size else self.spoken(label)
 
     def named(self, labels: np.ndarray) -> np.ndarray:
-        """Labels as users see them: 0 and 1 in a plain task, and otherwise the classes' names."""
-        return labels.astype(int) if self.is_plain else np.array(self.names, object)[labels]
+        """Labels as users see them: 0 and 1 in a plain task, and otherwise the classes' names or numbers."""
+        if self.is_plain:
+            return labels.astype(int)
+        is_numbered = all(re.fullmatch(r"-?\d{1,9}", name) for name in self.names)
+        return np.array(self.names, int if is_numbered else object)[labels]
 
 
 PLAIN = Classes(("other", "hate"), ("hate",))

@@ -1,7 +1,7 @@
-"""From what a user gives as a dataset (a name, a file or a DataFrame) to its posts."""
+"""From a request for a dataset to its posts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,127 +11,121 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hsbench.data.posts import Dropped, Posts, counted, tidy_rows
+from hsbench.data.requests import Request
 from hsbench.data.settling import settle
-from hsbench.data.target import ORIGINAL, Coding, Target, columns_of_votes
-from hsbench.errors import Error, summarise
+from hsbench.data.target import ORIGINAL, Coding, Target, votes_in
+from hsbench.errors import Error, Unsettled, summarise
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin.components import Dataset
 from hsbench.plugin.contexts import LoaderContext
-from hsbench.plugin.registry import Registered, Registry
-from hsbench.readers import columns, labels, tweets
-from hsbench.readers.files import stem_of
+from hsbench.plugin.registry import Registered
+from hsbench.readers import columns, labels, lists, tweets
+from hsbench.readers.assembling import Assembly, assemble
 from hsbench.readers.recognising import recognise
-from hsbench.readers.sources import READING, Source, standardise
+from hsbench.readers.sources import Source, standardise
 from hsbench.readers.values import YES
-from hsbench.specs.options import unbased
-from hsbench.specs.parameters import Parameter, bind, from_home, with_defaults
-from hsbench.specs.syntax import Spec, parse
+from hsbench.specs.parameters import with_defaults
 
-_COMMON = [Parameter("as", str, None), Parameter("positive", tuple[str, ...], ()), Parameter("threshold", float, None)]
-_COMMON += [Parameter("group", tuple[str, ...], ()), Parameter("classes", tuple[str, ...], ())]
-_OF_FILES = [*_COMMON, Parameter("language", str, "und"), *READING]
 _REQUIRED = ("text", "label")
 _EXACT = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$"
 
 
-@dataclass(frozen=True)
-class Request:
-    """A dataset that has been named and checked, but not yet read."""
+def load(asked: Request, monitor: Monitor = SILENT, settled: bool = True, seed: int = 0) -> Posts:
+    """The posts. Unless `settled`, they are left as they were read, which is what a run of format 1 was made on.
 
-    name: str
-    origin: Registered | Path | pd.DataFrame
-    params: Mapping[str, Any]
-
-    @property
-    def source(self) -> dict[str, Any] | None:
-        """The mapping that names this dataset again; none for a DataFrame."""
-        if isinstance(self.origin, Registered):
-            return {"name": self.origin.component.name, **self.params}
-        return {"file": self.origin, **self.params} if isinstance(self.origin, Path) else None
-
-    def is_same(self, other: "Request") -> bool:
-        return self.source == other.source and (self.source is not None or self.origin is other.origin)
-
-
-def request(given: Any, registry: Registry) -> Request:
-    given, base = unbased(given)
-    if isinstance(given, Dataset):
-        return Request(given.name, registry.adopt(given, "dataset"), {})
-    if isinstance(given, pd.DataFrame):
-        given = {"data": given}
-    if isinstance(given, Mapping) and isinstance(given.get("data"), pd.DataFrame):
-        params = bind("the DataFrame", _OF_FILES, {key: given[key] for key in given if key != "data"}, base)
-        return Request(params.get("as") or "posts", given["data"], params)
-    # A file whose name merely looks like options is still that file.
-    literal = isinstance(given, str) and ":" in given and (base / given).is_file()
-    spec = Spec(given) if literal else parse(given)
-    path = (base / from_home(spec.name)).absolute()
-    is_path = isinstance(given, Path) or path.is_file() or Path(spec.name).suffix or len(Path(spec.name).parts) > 1
-    if spec.name in registry.names("dataset") or not is_path:
-        entry = registry.find("dataset", spec.name)
-        params = bind(spec.name, [*entry.parameters, *_COMMON], spec.options, base)
-        return Request(params.get("as") or spec.name, entry, params)
-    if not path.is_file():
-        cause = f"{spec.name} is a folder." if path.is_dir() else f"There is no file {path}."
-        raise Error(cause, "Give a file of posts, or a name from `hsbench list datasets`.")
-    params = bind(path.name, _OF_FILES, spec.options, base)
-    return Request(params.get("as") or stem_of(path), path, params)
-
-
-def load(asked: Request, monitor: Monitor = SILENT, settled: bool = True) -> Posts:
-    """The posts. Unless `settled`, they are left as they were read, which is what a run of format 1 was made on."""
-    params = asked.params
+    `seed` is that of `sample=`.
+    """
     if isinstance(asked.origin, Registered):
-        card, shown = asked.origin.component, asked.origin.component.name
+        card = asked.origin.component
         ctx = LoaderContext(0, card.language, card.numbered, monitor)
-        read = _from_loader(asked.origin, params, ctx)
+        read = _from_loader(asked.origin, asked.params, ctx)
         found = {column: column for column in columns.KNOWN if column in read}
+        assembly: Assembly | None = Assembly(read, source=card.name, found=found, positive=tuple(card.positive))
+        # What a loader takes itself is not done again.
+        own = {parameter.name for parameter in asked.origin.parameters} & {"negative", "classes", "sample", "group"}
+        params = {key: value for key, value in asked.params.items() if key not in own}
     else:
-        ctx = LoaderContext(language=params.get("language", "und").lower().replace("_", "-").partition("-")[0])
-        card = Dataset(asked.name, pd.DataFrame, ctx.language)
-        if isinstance(asked.origin, Path):
-            read, shown = Source(asked.origin, params).raw(), asked.origin.name
-        else:
-            read, shown = tweets.from_twarc_csv(numbered(asked.origin)), asked.name
-        mapped = Source(Path(), params).mapped
-        listed = [name for name in params.get("classes", ()) if name.lower() != "all"]
-        found = recognise(read, mapped, shown, _REQUIRED, params.get("positive") or listed)
-        taken = (
-            _taken(ours, theirs, read, mapped) for ours, theirs in found.items() if columns.is_filled(read[theirs])
+        ctx = LoaderContext(language=asked.params.get("language", "und").lower().replace("_", "-").partition("-")[0])
+        card, params, assembly = Dataset(asked.name, pd.DataFrame, ctx.language), dict(asked.params), None
+    try:
+        assembly = assembly or _from_files(asked, ctx, settled)
+        posts = _posts(asked, params, assembly, card, ctx, settled)
+    except Unsettled as problem:
+        raise Error(problem.cause, f"{problem.advice}, as in {asked.spelt(problem.wanted)}") from None
+    if not settled:
+        return posts
+    params["group"] = (*card.group, *params.get("group", ()))
+    return settle(posts, assembly.table, params, assembly.source).sampled(params.get("sample"), seed)
+
+
+def _from_files(asked: Request, ctx: LoaderContext, settled: bool) -> Assembly:
+    params, mapped = asked.params, Source(Path(), asked.params).mapped
+    origin = asked.origin if isinstance(asked.origin, Path) else tweets.from_twarc_csv(numbered(asked.origin))
+    shown = origin.name if isinstance(origin, Path) else asked.name
+
+    def check(assembly: Assembly) -> None:
+        column = assembly.found["label"]
+        Coding.choose(labels.tidy(assembly.table[column]), params, assembly.positive, shown, column)
+
+    if settled:
+        assembly = assemble(origin, shown, params, check)
+    else:
+        read = Source(origin, params).raw() if isinstance(origin, Path) else origin
+        assembly = Assembly(
+            read, source=shown, found=recognise(read, mapped, shown, _REQUIRED, params.get("positive", ()))
         )
-        ctx.note(f"Columns: {', '.join(taken)}.")
-    table = standardise(read, found, shown)
+    read = assembly.table
+    taken = (_taken(*pair, read, mapped) for pair in assembly.found.items() if columns.is_filled(read[pair[1]]))
+    ctx.notes.extend([*assembly.notes, f"Columns: {', '.join(taken)}."])
+    ctx.drop("no post with its id", [None] * assembly.unmatched)
+    return assembly
+
+
+def _posts(
+    asked: Request, params: Mapping[str, Any], assembly: Assembly, card: Dataset, ctx: LoaderContext, settled: bool
+) -> Posts:
+    table, heading = standardise(assembly.table, assembly.found, assembly.source), assembly.found["label"]
     if isinstance(asked.origin, Path):
         table = _with_numbers(table)
+    if settled:
+        table["text"] = lists.as_written(table["text"])
 
     original = labels.tidy(table["label"])
     left_out = [(reason, labels.tidy(theirs)) for reason, theirs in ctx.drops]
-    every = pd.concat([original, *(theirs for _, theirs in left_out)])
-    coding = Coding.choose(every, params, card.positive, shown, found["label"])
-    if not card.label or params.keys() & {"positive", "threshold", "classes"}:
+    every = pd.concat([original, *(theirs for _, theirs in left_out if len(theirs))])
+    coding = Coding.choose(every, params, assembly.positive, assembly.source, heading, is_strict=settled)
+    if not card.label or params.keys() & {"positive", "negative", "threshold", "classes"}:
         ctx.note(f"Labels: {coding.describe(original)}.")
     dropped: Dropped = {}
     for reason, theirs in left_out:
         dropped = counted(dropped, reason, coding.classes.counted(coding.apply(theirs)))
 
     names = labels.tidy(table[ORIGINAL]).fillna(original) if ORIGINAL in table else original
-    cast = columns_of_votes(table, pd.concat([original, names]))
-    target = Target(coding.classes, coding.apply(original), names, table[cast], found["label"])
-    answers = [*cast, *[ORIGINAL] * (ORIGINAL in table)]
+    votes, voting = votes_in(table, pd.concat([original, names])) if assembly.votes is None else (assembly.votes, [])
+    withheld = [
+        name
+        for name in dict.fromkeys([*assembly.withheld, *voting, ORIGINAL])
+        if name in table and name not in _REQUIRED
+    ]
+    codes = coding.apply(original)
+    if votes is not None:
+        codes[(codes == labels.UNLABELLED) & (votes.map(len) > 0).to_numpy()] = labels.TIED
+    target = Target(coding.classes, codes, names, votes, table[withheld], heading)
+
     card = replace(card, inferred=(*card.inferred, *_marked_inferred(table)))
     is_loaded = isinstance(asked.origin, Registered)
     # The hash of a user's file covers all of it.
-    posts = tidy_rows(asked.name, table.drop(columns=answers if is_loaded else []), target, card, dropped)
-    posts = replace(
+    posts = tidy_rows(asked.name, table.drop(columns=withheld if is_loaded else []), target, card, dropped)
+    posts = replace(posts, table=posts.table.drop(columns=withheld, errors="ignore"))
+    hidden = [name for name in (*withheld, *target.columns) if not posts.has(name)]
+    return replace(
         posts,
-        table=posts.table.drop(columns=answers, errors="ignore"),
         notes=tuple(ctx.notes),
         source=asked.source,
-        headings=found,
-        faults={name: Error(f"The column {name} gives the label away, so no feature may read it.") for name in answers},
+        headings=assembly.found,
+        faults={name: Error(f"The column {name} gives the label away, so no feature may read it.") for name in hidden},
         is_outside=isinstance(asked.origin, Registered) and not asked.origin.plugin.is_built_in,
     )
-    return settle(posts, read, params, shown) if settled else posts
 
 
 def _from_loader(entry: Registered, params: Mapping[str, Any], ctx: LoaderContext) -> pd.DataFrame:
@@ -140,6 +134,9 @@ def _from_loader(entry: Registered, params: Mapping[str, Any], ctx: LoaderContex
         raise Error(f"{name} {entry.lacks}.")
     try:
         table = numbered(pd.DataFrame(entry.component.load(ctx, **with_defaults(name, entry.parameters, params))))
+    except Unsettled as problem:
+        # Its options are not the user's.
+        raise Error(problem.cause, problem.hint) from None
     except Error:
         raise
     except Exception as error:
@@ -159,6 +156,8 @@ def _taken(ours: str, theirs: str, table: pd.DataFrame, mapped: Mapping[str, str
     """How a column is named in a note. One given by number stays so: its heading may be a post."""
     if mapped.get(ours, "").isdecimal():
         return f"{ours}={list(table.columns).index(theirs) + 1}"
+    if ours == "label" and "/" in mapped.get(ours, "") and theirs == ours:
+        return f"{ours}={mapped[ours]}"
     return ours if theirs == ours else f"{ours}={theirs}"
 
 

@@ -11,14 +11,14 @@ import pandas as pd
 
 from hsbench import limits, text
 from hsbench.copies import Copies, find_copies
-from hsbench.data.classes import UNLABELLED, UNLISTED, Classes
-from hsbench.data.target import ORIGINAL, Target
+from hsbench.data.classes import Classes
+from hsbench.data.target import Target
 from hsbench.errors import Error
 from hsbench.plugin.components import Dataset
 from hsbench.readers import authorship, values
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import ABSENT, KNOWN
-from hsbench.readers.labels import publishable
+from hsbench.readers.labels import SEVERAL, TIED, UNLABELLED, UNLISTED, publishable
 from hsbench.storage.dtypes import TEXT
 
 Dropped = Mapping[str, Mapping[str, int]]  # reason -> class -> rows
@@ -27,7 +27,8 @@ REMOVED = "removed or deleted"
 
 @dataclass(frozen=True, eq=False)
 class Posts:
-    """`table` has unique ids and text: all that a feature may be given. `hash` is that of the table as it was read.
+    """`table` has unique ids and text: all that a feature may be given. `hash` is that of the table as it was read,
+    and `as_read` the target of all its rows.
 
     Row by row beside it: the `target`, `places` in the table that was read, the `names` in each column of authors, and
     the `ties` of `group=`. `headings` are the file's own for known columns, `faults` the refusals of columns that
@@ -37,6 +38,7 @@ class Posts:
     name: str
     table: pd.DataFrame
     target: Target
+    as_read: Target
     card: Dataset
     hash: str
     places: np.ndarray
@@ -111,9 +113,19 @@ class Posts:
 
     def to_frame(self) -> pd.DataFrame:
         """The table with its target, as users see it."""
-        first = {"label": self.classes.named(self.labels), ORIGINAL: self.target.original}
-        parts = self.table[["id", "text"]].assign(**first), self.table.drop(columns=["id", "text"]), self.target.votes
-        return pd.concat(parts, axis="columns")
+        first = self.table[["id", "text"]].assign(label=self.classes.named(self.labels), **self.target.columns)
+        return pd.concat([first, self.table.drop(columns=list(first), errors="ignore")], axis="columns")
+
+    def sampled(self, size: int | None, seed: int) -> "Posts":
+        """A random sample in which each class, and each part of an official split, has its share."""
+        if size is None or size >= len(self.table):
+            return self
+        strata = pd.DataFrame({"label": self.labels, "split": self.table.get("split", "")})
+        groups = strata.iloc[np.random.default_rng([seed, 2]).permutation(len(strata))].groupby(
+            list(strata), dropna=False
+        )
+        turn = (groups.cumcount() + 0.5) / groups["label"].transform("size")
+        return self.rows(strata.index.isin(turn.nsmallest(size).index), "not in the sample")
 
     def capped(self, most: int | None, seed: int) -> "Posts":
         """A random sample of at most so many posts an author."""
@@ -186,13 +198,13 @@ def tidy_rows(name: str, table: pd.DataFrame, target: Target, card: Dataset, dro
 
     drop("no text", table["text"] == "")
     drop("no label", table["label"] == UNLABELLED)
+    drop("tied votes", table["label"] == TIED)
     if not table["id"].is_unique:
         drop("conflicting labels", table.groupby(["id", "text"])["label"].transform("nunique") > 1)
         drop("repeated row", table.duplicated(["id", "text"]))
-    if (unlisted := table["label"] == UNLISTED).any():
-        dropped = counted(dropped, "class not listed", publishable(target.original.iloc[table.index[unlisted]]))
-        table = table[~unlisted]
-    table = table.copy(deep=False)
+    for reason, code in (("label not listed", UNLISTED), ("in several classes", SEVERAL)):
+        dropped = counted(dropped, reason, publishable(target.original.iloc[table.index[table["label"] == code]]))
+    table = table[table["label"] >= 0].copy(deep=False)
     while not table["id"].is_unique:
         turn = table.groupby("id").cumcount()
         table["id"] = table["id"].where(turn == 0, table["id"] + "-" + (turn + 1).astype(TEXT))
@@ -204,4 +216,6 @@ def tidy_rows(name: str, table: pd.DataFrame, target: Target, card: Dataset, dro
     known = [column for column in KNOWN if column in table]
     table = table[known + [column for column in table if column not in KNOWN]]
     content, nothing = hash_columns(table, table), table[[]]
-    return Posts(name, table.drop(columns="label"), target[places], card, content, places, nothing, nothing, dropped)
+    return Posts(
+        name, table.drop(columns="label"), target[places], target, card, content, places, nothing, nothing, dropped
+    )

@@ -1,5 +1,6 @@
 """From posts as they were read to posts that can be split: who wrote them, what ties them, and which are gone."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from hsbench.errors import Error
 from hsbench.readers import authorship, values
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import ABSENT, listing, locate
+from hsbench.readers.joining import id_columns
 from hsbench.storage.dtypes import matches
 
 _GONE = (
@@ -39,7 +41,7 @@ def settle(posts: Posts, read: pd.DataFrame, params: Mapping[str, Any], shown: s
     if posts.table.empty:
         raise Error(f"Every post of {shown} was removed or deleted.")
     read = read.iloc[posts.places]
-    free = [name for name in read if name not in (found["text"], found["label"])]
+    free = [name for name in read if name not in (found["text"], found["label"], *posts.faults)]
     guessed = [] if "author" in params else authorship.columns_of(read, free)
     names = authorship.table_of(read, list(dict.fromkeys(filter(None, [found.get("author"), *guessed]))), shown)
     names = names.reset_index(drop=True).dropna(axis="columns", how="all")
@@ -48,8 +50,8 @@ def settle(posts: Posts, read: pd.DataFrame, params: Mapping[str, Any], shown: s
         if names.shape[1]
         else posts.table.drop(columns="author", errors="ignore")
     )
-    grouped = [locate(name, list(read), shown) for name in params.get("group", ())]
-    ties = pd.DataFrame({name: authorship.names_in(read[name]).array for name in grouped}, table.index)
+    grouped = [locate(name, list(read), shown) for name in dict.fromkeys(params["group"])]
+    ties = pd.DataFrame({name: _ties(read, name, found.get("id")).array for name in grouped}, table.index)
     posts = replace(posts, table=table, names=names, ties=ties, own_ids=_are_opaque(posts, read, found, names))
 
     def called(name: str) -> str:
@@ -71,6 +73,22 @@ def settle(posts: Posts, read: pd.DataFrame, params: Mapping[str, Any], shown: s
         notes.append(f"The column {called(found['age'])} holds birth years or impossible ages, and is not used.")
         posts = replace(posts, table=table.drop(columns="age"), faults={**posts.faults, "age": fault})
     return replace(posts, notes=(*posts.notes, *filter(None, notes)))
+
+
+def _ties(read: pd.DataFrame, name: str, key: str | None) -> pd.Series:
+    """A column's values. If those are other posts' ids, as a parent's or a twin's is, they tie those posts too."""
+    values = authorship.names_in(read[name])
+    for column in (column for column in id_columns(read, key) if column != name and values.count()):
+        ids = authorship.names_in(read[column])
+        # Small numbers may well be both threads and rows.
+        is_reference = (
+            re.search("parent|reply|contrast|pair|orig|source|ref", name.lower())
+            or not matches(values, r"\d{1,7}").any()
+        )
+        if is_reference and ids.nunique() > 0.9 * len(ids) and values.dropna().isin(ids).mean() > 0.5:
+            linked = authorship.joined([values, ids], len(read))
+            return values.groupby(linked).transform("first").where(linked >= 0)
+    return values
 
 
 def _on_authors(posts: Posts, columns: list[str], turned_off: bool) -> str:

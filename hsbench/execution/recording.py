@@ -136,6 +136,8 @@ def _dataset(posts: Posts, protocols: Sequence[Protocol]) -> DatasetRecord:
         hash=posts.hash,
         own_ids=posts.own_ids,
         settled=True,
+        bibtex=card.bibtex,
+        concept=card.concept,
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hsbench import limits
 from hsbench.data import loading
 from hsbench.data.posts import Posts
+from hsbench.data.requests import Request, requests
 from hsbench.errors import Error
 from hsbench.execution import planning, recording, scheduling
 from hsbench.execution.scoring import require_metric, scored
@@ -43,7 +44,9 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Execution:
     _check_size(len(sources) * max(len(targets), 1) * len(grid.feature_sets) * len(grid.models), options)
     wanted = wanted_columns(grid.choices)
     loaded = {
-        name: loading.load(asked, monitor).capped(options.max_per_author, options.seed).providing(wanted)
+        name: loading.load(asked, monitor, seed=options.seed)
+        .capped(options.max_per_author, options.seed)
+        .providing(wanted)
         for name, asked in (sources | targets).items()
     }
     chosen = [[loaded[name] for name in names] for names in (sources, targets)]
@@ -84,11 +87,11 @@ def wanted_columns(choices: Sequence[Choice]) -> set[str]:
     return columns
 
 
-def _requests(options: Options, registry: Registry) -> tuple[dict[str, loading.Request], dict[str, loading.Request]]:
-    sources: dict[str, loading.Request] = {}
-    targets: dict[str, loading.Request] = {}
+def _requests(options: Options, registry: Registry) -> tuple[dict[str, Request], dict[str, Request]]:
+    sources: dict[str, Request] = {}
+    targets: dict[str, Request] = {}
     for named, specs in ((sources, options.datasets), (targets, options.test_on)):
-        for asked in (loading.request(spec, registry) for spec in specs):
+        for asked in (asked for spec in specs for asked in requests(spec, registry)):
             # The same dataset on both sides is the diagonal of a transfer matrix.
             rival = sources.get(asked.name)
             if asked.name in named or (rival and not asked.is_same(rival)):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hsbench.data import loading
+from hsbench.data.requests import requests
 from hsbench.errors import Error, unknown
 from hsbench.monitor import Monitor
 from hsbench.papers import hasanuzzaman, unsvag
@@ -26,7 +27,8 @@ def reproduce(
     loaded, errors = [], []
     for spec in datasets or recipe.DATASETS:
         try:
-            loaded.append(loading.load(loading.request(spec, registry), monitor).providing(["gender"]))
+            read = (loading.load(asked, monitor, seed=options.seed) for asked in requests(spec, registry))
+            loaded += [posts.providing(["gender"]) for posts in read]
         except Error as error:
             # One of the paper's own datasets being out of reach does not withhold the others.
             errors.append((spec, error))

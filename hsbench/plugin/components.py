@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import pluggy
 
@@ -84,6 +84,8 @@ class Remote:
 class Dataset:
     """A named loader, `load(ctx, **params)`, of a table with `text` and `label`, and its card.
 
+    concept: what its label is about: hate, sexism, racism, or mere offence.
+    group: columns whose values stay on one side of a split.
     positive: the original labels that count as hate, unless the user gives `positive=`.
     files: what `hsbench fetch` downloads.
     bring: what users must supply themselves, and `brought`, a pattern that finds it in the dataset's folder.
@@ -98,9 +100,12 @@ class Dataset:
     _: KW_ONLY
     licence: str = ""
     citation: str = ""
+    bibtex: str = ""
+    concept: Literal["hate", "sexism", "racism", "offence"] | None = None
     label: str = ""
     faults: str = ""
     positive: Sequence[str] = ()
+    group: Sequence[str] = ()
     files: Sequence[Remote] = ()
     bring: str = ""
     brought: str = ""
@@ -109,6 +114,14 @@ class Dataset:
     synthetic: bool = False
     numbered: bool = False
     test_only: bool = False
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One name for several datasets, each a spec such as `fortuna:labels=binary`."""
+
+    name: str
+    datasets: Sequence[str]
 
 
 Component = Dataset | Feature | Model
@@ -121,8 +134,8 @@ def factory(component: Component) -> Callable[..., Any]:
 
 
 @hookspec
-def hsbench_datasets() -> Iterable[Dataset]:
-    """Return the plugin's datasets."""
+def hsbench_datasets() -> Iterable[Dataset | Suite]:
+    """Return the plugin's datasets and suites."""
     return ()
 
 

@@ -16,14 +16,22 @@ from hsbench.plugin.components import Remote
 from hsbench.plugin.seeding import Chance
 from hsbench.plugin.watching import Reads, are_unchanged
 from hsbench.readers import authorship
+from hsbench.readers.assembling import ASSEMBLING, assemble
 from hsbench.readers.columns import KNOWN
 from hsbench.readers.files import LAYOUT_OPTIONS
-from hsbench.readers.sources import Source
+from hsbench.readers.sources import Source, standardise
+from hsbench.specs.parameters import bind
 from hsbench.storage.cache import Cache, digest
 from hsbench.storage.folders import data_dir
 
 T = TypeVar("T")
-_PLACES = {"drop": "a loader", "monitor": "a loader or `prepare`", "cached": "`prepare`", "once": "`prepare`"}
+_PLACES = {
+    "drop": "a loader",
+    "read_dataset": "a loader",
+    "monitor": "a loader or `prepare`",
+    "cached": "`prepare`",
+    "once": "`prepare`",
+}
 _PLACES |= dict.fromkeys(("classes", "positive"), "a feature's or model's factory")
 
 
@@ -83,6 +91,21 @@ class LoaderContext(Context):
 
     monitor: Monitor = SILENT
     drops: list[tuple[str, pd.Series]] = field(default_factory=list)
+
+    def read_dataset(self, paths: str | Path | Iterable[Path], /, **options: Any) -> pd.DataFrame:
+        """A file, folder or zip, or several files, under the options that `-d` takes for their layout and votes.
+
+        Known columns are renamed and typed. `label` has the original labels, and `votes` any tuples of votes.
+        """
+        origin = Path(paths) if isinstance(paths, str | Path) else list(paths)
+        name = origin.name if isinstance(origin, Path) else origin[0].parent.name
+        params = bind(name, ASSEMBLING, options, Path()) | {
+            key: value for key, value in options.items() if key in ("join", "texts")
+        }
+        assembly = assemble(origin, name, params)
+        self.drop("no post with its id", [None] * assembly.unmatched)
+        posts = standardise(assembly.table.drop(columns=assembly.withheld), assembly.found, name)
+        return posts if assembly.votes is None else posts.assign(votes=assembly.votes)
 
     def drop(self, reason: str, labels: Iterable[Any]) -> None:
         """Count rows that the loader leaves out, by their original labels; None where a row has no label."""

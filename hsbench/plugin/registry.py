@@ -15,7 +15,7 @@ import pluggy
 
 from hsbench.errors import Error, summarise, unknown
 from hsbench.plugin import components
-from hsbench.plugin.components import KINDS, Component, factory
+from hsbench.plugin.components import KINDS, Component, Suite, factory
 from hsbench.plugin.onefile import PluginFile
 from hsbench.plugin.watching import Reads, watching
 from hsbench.specs.parameters import Parameter, bind, parameters_of, spell, with_defaults
@@ -131,6 +131,7 @@ class Registry:
     def __init__(self, files: Sequence[PluginFile] = ()) -> None:
         self.files = tuple(dict.fromkeys(files))
         self.plugins: list[Plugin] = []
+        self.suites: list[tuple[Suite, Plugin]] = []
         self._own: dict[int, tuple[Any, Registered]] = {}
         self._entries: dict[tuple[str, str], list[Registered]] = defaultdict(list)
         for point in sorted(entry_points(group="hsbench"), key=lambda point: point.name):
@@ -151,10 +152,15 @@ class Registry:
         try:
             with watching(plugin.reads):
                 provided = _provided(load())
-            entries = [Registered(kind, each, plugin, parameters_of(factory(each))) for kind, each in provided]
+            entries = [
+                Registered(kind, each, plugin, parameters_of(factory(each)))
+                for kind, each in provided
+                if not isinstance(each, Suite)
+            ]
         except (Exception, SystemExit) as error:
             plugin.problem = summarise(error)
             return
+        self.suites += [(each, plugin) for _, each in provided if isinstance(each, Suite)]
         for entry in entries:
             self._entries[entry.kind, entry.component.name].append(entry)
             plugin.provides.append(entry.component.name)
@@ -169,6 +175,12 @@ class Registry:
             self._own[id(given)] = given, Registered(kind, component, plugin, parameters_of(factory(component)))
         return self._own[id(given)][1]
 
+    def suite(self, name: str) -> Suite | None:
+        rivals = [(suite, plugin) for suite, plugin in self.suites if suite.name == name]
+        if rivals and len(rivals) + (name in self.names("dataset")) > 1:
+            raise Error(f"The name '{name}' of a suite of {rivals[0][1].origin} is taken twice.", "Rename one.")
+        return rivals[0][0] if rivals else None
+
     def entries(self, kind: str) -> list[Registered]:
         return [entry for (each, _), rivals in self._entries.items() if each == kind for entry in rivals]
 
@@ -178,7 +190,9 @@ class Registry:
     def find(self, kind: str, name: str) -> Registered:
         rivals = self._entries.get((kind, name))
         if not rivals:
-            error = unknown(kind, name, self.names(kind))
+            error = unknown(
+                kind, name, self.names(kind) + [suite.name for suite, _ in self.suites if kind == "dataset"]
+            )
             if name.partition(":")[0] in self.names(kind):
                 error = Error(f"'{name}' is not a {kind}.", "Parameters are written name:key=value,key=value.")
             broken = [f" Plugin {each.origin} did not load: {each.problem}" for each in self.plugins if each.problem]
@@ -215,7 +229,7 @@ def _first_met(package: str) -> tuple[Reads, float]:
     return Reads(unseen="it was imported before hsbench could see what it reads"), psutil.Process().create_time()
 
 
-def _provided(module: object) -> list[tuple[str, Component]]:
+def _provided(module: object) -> list[tuple[str, Component | Suite]]:
     # A manager of its own for each plugin, so that a failure is that plugin's alone.
     manager = pluggy.PluginManager("hsbench")
     manager.add_hookspecs(components)
@@ -232,12 +246,12 @@ def _provided(module: object) -> list[tuple[str, Component]]:
 
 
 def _listed(answer: Any) -> Iterable[Any]:
-    return [answer] if isinstance(answer, Component) else answer
+    return [answer] if isinstance(answer, Component | Suite) else answer
 
 
-def _checked(hook: str, item: Any) -> tuple[str, Component]:
+def _checked(hook: str, item: Any) -> tuple[str, Component | Suite]:
     kind = _HOOKS[hook]
-    if not isinstance(item, KINDS[kind]):
+    if not isinstance(item, (KINDS[kind], Suite) if kind == "dataset" else KINDS[kind]):
         raise Error(f"{hook} returned a {type(item).__name__}.", f"Return a list of hsbench.{KINDS[kind].__name__}.")
     if not item.name or any(sign in item.name for sign in ":+@,= "):
         raise Error(f"'{item.name}' cannot be a component's name.", "Leave out spaces and the signs : + @ , =.")

@@ -175,11 +175,13 @@ def _shared(posts: Posts, folds: Sequence[Fold]) -> dict[str, int]:
 
 def across(source: Posts, tested: Posts, options: Options) -> Protocol:
     """Train on all of one dataset, less what it shares with another, and test on all of that."""
-    for posts in (source, tested):
+    for posts in (source, tested) if tested.classes.is_plain else [source]:
         _require_classes(posts)
     if source.classes != tested.classes:
         told = [f"{each.name} has {_described(each.classes)}" for each in (source, tested)]
-        raise Error(f"{told[0]}, but {told[1]}.", "Give both the same classes=, in one order, and the same positive=.")
+        classes, hint = source.classes, f"Leave classes= out for {tested.name} too, or give it to both."
+        same = f"classes={'/'.join(classes.names)}" + f",positive={'/'.join(classes.hate)}" * bool(classes.hate)
+        raise Error(f"{told[0]}, but {told[1]}.", hint if classes.is_plain else f"Give {tested.name} {same}")
     grouped_by, groups = _grouping(source, options)
     rows = np.arange(len(source.table) + len(tested.table), dtype=np.int32)
     fold = Fold(rows[: len(source.table)], rows[len(source.table) :])
@@ -198,7 +200,16 @@ def across(source: Posts, tested: Posts, options: Options) -> Protocol:
         f"What it shares with {tested.name}, by text or by author, is left out of training. "
         "If their author ids only happen to agree, use --group-by text."
     )
-    splits.check([fold], labels, source.classes, source.name, way_out)
+    if not len(fold.train):
+        how = (
+            "is also a test post"
+            if list(fold.left_out) == [SAME_TEXT]
+            else "shares its text, author or group with a test post"
+        )
+        raise Error(
+            f"Every training post of {source.name} {how} in {tested.name}, so none is left to train on.", way_out
+        )
+    splits.check([fold], labels, source.classes, source.name, way_out, tests_all=False)
     folds = [replace(fold, repeat=repeat) for repeat in range(options.repeats or 1)]
     shared = {
         "tested": len(fold.test),
@@ -218,7 +229,7 @@ def _among(names: pd.DataFrame, others: pd.DataFrame, authors: np.ndarray) -> np
 def _described(classes: Classes) -> str:
     if classes.is_plain:
         return "hate against the rest"
-    return f"the classes {listing(classes.names)} (hate: {listing(classes.hate) or 'none'})"
+    return f"the classes {listing(classes.names)}" + f" (hate: {listing(classes.hate)})" * bool(classes.hate)
 
 
 def _require_classes(posts: Posts) -> None:
@@ -226,7 +237,7 @@ def _require_classes(posts: Posts) -> None:
     # A class's name is published, and a label that is seen once may be a post that slipped a column.
     if size < (1 if posts.classes.is_plain else 2):
         cause = f"{posts.name} has {('no', 'only one')[size]} {posts.classes.spoken(rarest)} post"
-        hint = "Check label= and positive=." if posts.classes.is_plain else "Label more posts."
+        hint = "Check label= and positive=." if posts.classes.is_plain else "Check classes=, or label more posts."
         raise Error(f"{cause}, by its column {posts.target.column}.", hint + _without(posts, rarest))
 
 
@@ -256,7 +267,11 @@ def _official(posts: Posts) -> tuple[np.ndarray, Sequence[int]]:
         raise Error(
             f"The split column of {posts.name} holds '{strange[0][:40]}'.", "Use train, valid (or dev) and test."
         )
-    return values.isin(_TEST_NAMES).to_numpy(int), [1]
+    if (is_test := values.isin(_TEST_NAMES)).all() or not is_test.any():
+        lacking, held = "training" if is_test.any() else "test", listing(sorted(values.unique()))
+        cause = f"{posts.name} has no {lacking} rows: its split column holds only {held}."
+        raise Error(cause, "Give the folder that holds all its parts, or use --split cv.")
+    return is_test.to_numpy(int), [1]
 
 
 def _way_out(posts: Posts, groups: np.ndarray, grouped_by: str, options: Options) -> str:

@@ -73,12 +73,14 @@ def folds_of(parts: np.ndarray, tested: Sequence[int], repeat: int = 0) -> list[
     return [Fold(rows[parts != part], rows[parts == part], index, repeat) for index, part in enumerate(tested)]
 
 
-def check(folds: Sequence[Fold], labels: np.ndarray, classes: Classes, name: str, way_out: str) -> None:
-    """Refuse folds from which no honest score can come."""
+def check(
+    folds: Sequence[Fold], labels: np.ndarray, classes: Classes, name: str, way_out: str, tests_all: bool = True
+) -> None:
+    """Refuse folds from which no honest score can come. With `tests_all`, every class must be tested."""
     for fold in folds:
         if not len(fold.test):
             raise Error(f"{name} has too few independent groups of posts to fill every test part.", way_out)
         if missing := classes.missing(labels[fold.train]):
             raise Error(f"A training part of {name} would hold no {missing} post.", way_out)
-    if missing := classes.missing(np.concatenate([labels[fold.test] for fold in folds])):
+    if tests_all and (missing := classes.missing(np.concatenate([labels[fold.test] for fold in folds]))):
         raise Error(f"The test rows of {name} would hold no {missing} post.", way_out)

@@ -26,7 +26,9 @@ def rows(
     separator = _NAMED.get(separator, separator) if separator else find_separator(head, wanted)
     if len(separator) != 1 or separator in '"\n':
         raise Error(f"sep={separator} is not a separator.", f"Give one character, or one of {', '.join(_NAMED)}.")
-    if quotes is False or (quotes is None and _is_unquoted(head, separator)):
+    if quotes is False:
+        return _unquoted(head, lines, separator)
+    if quotes is None and _is_unquoted(head, separator):
         return ((number, _literal(line, separator)) for number, line in enumerate(chain(head, lines), 1))
     sample = [cells for _, cells in _records(iter(head), separator, source, None) if not headers.is_blank(cells)]
     return _records(chain(head, lines), separator, source, None if quotes else headers.Likeness(sample[1:]))
@@ -49,6 +51,26 @@ def find_separator(head: Sequence[str], wanted: Collection[str]) -> str:
 
 def _literal(line: str, separator: str) -> list[str]:
     return line.removesuffix("\n").split(separator)
+
+
+def _unquoted(head: list[str], rest: Iterator[str], separator: str) -> Iterator[headers.Row]:
+    """With no quoting, a post may hold the separator. Its pieces are rejoined if the row is then like the others."""
+    sample = [_literal(line, separator) for line in head if line.strip()]
+    width = headers.usual_width(sample)
+    sound = [cells for cells in sample if len(cells) == width]
+    wordy = [
+        place
+        for place, column in enumerate(zip(*sound, strict=True))
+        if 2 * sum(" " in cell.strip() for cell in column) > len(column)
+    ]
+    likeness = headers.Likeness(sound[1:])
+    for number, line in enumerate(chain(head, rest), 1):
+        cells = _literal(line, separator)
+        if len(wordy) == 1 and not headers.is_blank(cells[width:]):
+            start, end = wordy[0], wordy[0] + 1 + len(cells) - width
+            mended = [*cells[:start], separator.join(cells[start:end]), *cells[end:]]
+            cells = mended if likeness.of(mended) > 0 else cells
+        yield number, cells
 
 
 def _strict(line: str, separator: str, escape: str | None = None) -> list[str] | None:

@@ -23,6 +23,7 @@ _JSON = (".json", ".jsonl", ".ndjson")
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _ARCHIVES = (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz")
 _PARQUET = (".parquet", ".pq")
+TABLES = (".csv", ".tsv", ".tab", ".txt", *_JSON, *_SHEETS, *_PARQUET)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def read_chunks(
     suffix = suffix_of(path)
     if suffix in _ARCHIVES:
         raise Error(
-            f"{path.name} is packed in a way that hsbench does not read.", "Unpack it; only .gz is read as it is."
+            f"{path.name} is packed in a way that hsbench does not read.",
+            "Unpack it. A .gz is read as it is, and so is a .zip that is given as a dataset.",
         )
     size, label = path.stat().st_size, f"Reading {path.name}"
     with path.open("rb") as file:
@@ -137,6 +139,8 @@ def _text(
     head = list(islice(lines, 30))
     first = next((line.strip() for line in head if line.strip()), "")
     lines = chain(head, lines)
+    if suffix == ".arff" or {"@relation", "@attribute"} <= {line.lower().partition(" ")[0] for line in head}:
+        raise Error(f"{source} is in Weka's ARFF format, which hsbench does not read.", "Save it from Weka as CSV.")
     if suffix in _JSON or first.startswith(('{"', '[{"')) or first in ("[", "{"):
         return _in_chunks(objects.rows(lines, source), source, wanted)
     if plain_lines and suffix in (".txt", "") and layout.sep is None and not _is_table(first, wanted):
@@ -146,6 +150,19 @@ def _text(
     return headers.tables(
         delimited.rows(lines, source, wanted, layout.sep, layout.quotes), source, wanted, layout.header
     )
+
+
+def one_a_line(path: Path, layout: Layout) -> list[str] | None:
+    """Every line of a `.txt` file that has no columns, blank ones included; None for any other file."""
+    require(path)
+    if suffix_of(path) not in (".txt", "") or layout.sep or layout.header:
+        return None
+    with path.open("rb") as file:
+        lines = [line.strip() for line in _lines(file, path, layout.encoding)]
+    filled = [line for line in lines[: headers.SAMPLE] if line]
+    is_regular = any({line.count(sign) for line in filled} in ({n} for n in range(1, 50)) for sign in "\t,;|")
+    is_headed = not filled or _is_table(filled[0], ()) or plain(filled[0]) in USUAL["label"][:3]
+    return None if is_regular or is_headed else lines
 
 
 def _is_table(first: str, wanted: Collection[str]) -> bool:
@@ -173,10 +190,10 @@ def _parquet(file: IO[bytes], source: str) -> Iterator[pd.DataFrame]:
 
     done = 0
     try:
-        parquet = pq.ParquetFile(file)
+        parquet = pq.ParquetFile(file, pre_buffer=False)
         sizes.check_columns(parquet.metadata.num_columns, source)
         size, unpacked = os.fstat(file.fileno()).st_size, 0
-        for batch in parquet.iter_batches(headers.CHUNK):
+        for batch in parquet.iter_batches(headers.CHUNK, use_threads=False):
             sizes.check_expansion(size, unpacked := unpacked + batch.nbytes, source)
             # Arrow's own types, because pandas would turn long ids with a gap into rounded floats.
             table = pa.Table.from_batches([batch]).flatten().to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)

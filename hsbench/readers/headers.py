@@ -148,6 +148,6 @@ def _fitted(row: Row, width: int, source: str) -> list[str]:
         raise Error(
             f"Line {line} of {source} has {len(cells)} fields, but the table has {width} columns.",
             "A post that holds the separator must stand in double quotes, with its own quotes doubled and "
-            "no space after the last.",
+            "no space after the last. If the file has no quoting at all, add quotes=false.",
         )
     return cells[:width] + [""] * (width - len(cells))

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
-from hsbench.errors import Error
-from hsbench.readers import authorship, labels
+from hsbench.errors import Unsettled
+from hsbench.readers import authorship, labels, lists
 from hsbench.readers.columns import KNOWN, USUAL, heading_words, is_filled, listing, locate, plain, sample_of
 
 _TEXT = re.compile(
@@ -31,6 +31,7 @@ _CODE = re.compile(
 )
 _PROSE = 10
 _MOST_LABELS = 50
+_SHOWN = 12
 # Content alone is looked at in so many columns: a very wide table is wide with numbers.
 _LOOKED_AT = 200
 
@@ -89,6 +90,10 @@ def _prose(column: pd.Series) -> float:
     return sum(len(value) for value in wordy if not _CODE.fullmatch(value.lower())) / max(rows, 1)
 
 
+def holds_prose(column: pd.Series) -> bool:
+    return _prose(column) >= _PROSE
+
+
 def _holds_codes(column: pd.Series) -> bool:
     values = sample_of(column)[0]
     if sum(bool(_CODE.fullmatch(value.lower())) for value in values) > 0.9 * len(values):
@@ -107,6 +112,9 @@ def _text(table: pd.DataFrame, source: str, present: list[str]) -> str:
     ]
     unnamed = [name for name in table if prose.get(name, 0) >= _PROSE and name not in named]
     unnamed = [name for name in unnamed if not _ABOUT.search(heading_words(name))]
+    listed = [name for name in _worded_cells(table) if not named and lists.are_tokens(sample_of(table[name])[0])]
+    if len(listed := [name for name in listed if re.search(rf"token|word|{_TEXT.pattern}", heading_words(name))]) == 1:
+        return listed[0]
     if not named:
         why = f" Its column {usual[0]} holds ids, addresses, dates or kinds, and no posts." if usual else ""
         raise _lacking("text", source, present, unnamed, why)
@@ -122,7 +130,7 @@ def _text(table: pd.DataFrame, source: str, present: list[str]) -> str:
     if len(rivals := list(dict.fromkeys(rivals))) > 1:
         most = max(prose[name] for name in rivals)
         cause = f"{source} has several columns that could be the text: {listing(rivals)}."
-        raise Error(cause, _choose("text", source, [name for name in rivals if 2 * prose[name] > most]))
+        raise _choose("text", cause, source, [name for name in rivals if 2 * prose[name] > most], rivals)
     return best
 
 
@@ -137,7 +145,11 @@ def _label(table: pd.DataFrame, source: str, present: list[str], positive: Seque
     rivals = [name for name in rivals if positive and labels.holds(tidy[name], positive)] or rivals
     meant = {name: labels.as_plain(tidy[name]) for name in rivals}
     if not set(rivals) & set(named):
-        raise _lacking("label", source, present, rivals)
+        few = rivals or [
+            name for name in list(table)[:_LOOKED_AT] if _could_be_labels(table[name]) and not holds_prose(table[name])
+        ]
+        held = {name: tidy[name] if name in tidy else labels.tidy(table[name]) for name in few[:_SHOWN]}
+        raise _with_positive(_lacking("label", source, present, rivals, f" {_held(held)}" * bool(held)), held)
     best = rivals[0]
     if plain(best) == "label":
         # Its own name settles it, unless another column says in so many words that other posts are hate.
@@ -146,11 +158,30 @@ def _label(table: pd.DataFrame, source: str, present: list[str], positive: Seque
         rivals = [name for name in rivals if plain(name) == "label" or (name in outright and meant[best])]
     rivals = [name for name in rivals if name == best or not meant[best] or meant[name] != meant[best]]
     if len(rivals) > 1:
-        held = " ".join(f"{name.strip()[:40]} holds {labels.shown(tidy[name], 5)}." for name in rivals[:8])
-        cause = f"{source} has several columns that could be the label: {listing(rivals)}. {held}"
+        held = {name: tidy[name] for name in rivals[:_SHOWN]}
+        cause = f"{source} has several columns that could be the label: {listing(rivals)}. {_held(held)}"
         sound = [name for name in rivals if meant[name]]
-        raise Error(cause, _choose("label", source, [name for name in sound if plain(name) != "target"] or sound))
+        likely = [name for name in sound if plain(name) != "target"] or sound
+        raise _with_positive(_choose("label", cause, source, likely, rivals), held)
     return best
+
+
+def _held(columns: Mapping[str, pd.Series]) -> str:
+    return " ".join(f"{name.strip()[:40]} holds {labels.shown(each, 8)}." for name, each in columns.items())
+
+
+def _with_positive(problem: Unsettled, columns: Mapping[str, pd.Series]) -> Unsettled:
+    """The question, with the next one: which labels are hate."""
+    named = columns.get(problem.wanted["label"])
+    if all(labels.as_plain(each) for each in (columns.values() if named is None else [named])):
+        several = sum(set(each.dropna().unique()) == {"0", "1"} for each in columns.values()) > 1
+        advice, more = "; label=a/b is hate where any of those is 1" * several, {}
+    else:
+        likely = [] if named is None else labels.likely_hate(labels.exploded(named).dropna().unique().tolist())
+        advice, more = ", and say which of its labels are hate", {"positive": "/".join(likely) or "LABEL"}
+    return Unsettled(
+        problem.cause, problem.advice + advice, problem.source, {**problem.wanted, **more}, problem.candidates
+    )
 
 
 def _could_be_labels(column: pd.Series) -> bool:
@@ -161,12 +192,12 @@ def _could_be_labels(column: pd.Series) -> bool:
     return len(values) > 1 and (scores or (len(values) <= _MOST_LABELS and max(map(len, values)) <= 60))
 
 
-def _lacking(column: str, source: str, present: list[str], likely: Sequence[str], why: str = "") -> Error:
-    cause = f"{source} has no {column} column that hsbench recognises.{why} Its columns: {listing(present)}."
-    return Error(cause, _choose(column, source, likely))
+def _lacking(column: str, source: str, present: list[str], likely: Sequence[str], why: str = "") -> Unsettled:
+    cause = f"{source} has no {column} column that hsbench recognises. Its columns: {listing(present)}.{why}"
+    return _choose(column, cause, source, likely, likely)
 
 
-def _choose(column: str, source: str, likely: Sequence[str]) -> str:
+def _choose(column: str, cause: str, source: str, likely: Sequence[str], candidates: Sequence[str]) -> Unsettled:
     """A hint names a column only where the file leaves no other."""
     example = likely[0].strip() if len(likely) == 1 else "COLUMN"
-    return f"Name it, or give its number from 1, as in {source}:{column}={example}."
+    return Unsettled(cause, "Name the column, or give its number from 1", source, {column: example}, candidates)

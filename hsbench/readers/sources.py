@@ -42,10 +42,14 @@ class Source:
     def mapped(self) -> dict[str, str]:
         return {name: value for name, value in self.options.items() if name in columns.KNOWN}
 
+    @property
+    def layout(self) -> files.Layout:
+        return files.Layout(**{name: value for name, value in self.options.items() if name in files.LAYOUT_OPTIONS})
+
     def raw_chunks(self, plain_lines: bool = False, monitor: Monitor = SILENT) -> Iterator[pd.DataFrame]:
         """The file in pieces, as text, under its own column names."""
-        layout = files.Layout(**{name: value for name, value in self.options.items() if name in files.LAYOUT_OPTIONS})
-        return files.read_chunks(self.path, layout, self.mapped.values(), plain_lines, monitor)
+        listed = [*self.options.get("label", "").split("/"), *self.options.get("votes", ())]
+        return files.read_chunks(self.path, self.layout, [*self.mapped.values(), *listed], plain_lines, monitor)
 
     def raw(self) -> pd.DataFrame:
         """The whole file as text, under its own column names."""

@@ -72,6 +72,12 @@ def unwrap(document: Any) -> list[Any]:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if all(isinstance(value, dict) for value in values) and "data" not in document:
         by_row = USUAL_NAMES.isdisjoint(map(plain, document))
+        if by_row and not all(key.isdecimal() and len(key) < 8 for key in document):
+            # Keys that are more than row numbers are ids.
+            return [
+                {"id": key, **value} if set(USUAL["id"]).isdisjoint(map(plain, value)) else value
+                for key, value in document.items()
+            ]
         return values if by_row else [{key: document[key].get(row) for key in document} for row in values[0]]
     return [document]
 

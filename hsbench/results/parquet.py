@@ -42,16 +42,22 @@ def write(systems: Mapping[Cell, Predictions], path: Path) -> None:
     repetitive = [name for name in (*_CELL, *_ANSWERS) if name not in ("id", "group", "score")]
     first = next(every := tables(systems))
     with pq.ParquetWriter(path, first.schema, compression="zstd", use_dictionary=repetitive) as writer:
-        for table in chain([first], every):
-            writer.write_table(table)
+        for each in chain([first], every):
+            writer.write_table(each)
+
+
+def table(path: Path, repetitive: list[str] | None = None) -> pa.Table:
+    # On one thread: one of Arrow's that is still at work as Python exits aborts the process.
+    with pq.ParquetFile(path, read_dictionary=repetitive, pre_buffer=False) as file:
+        return file.read(use_threads=False)
 
 
 def read(path: Path) -> dict[Cell, Predictions]:
-    whole = pq.ParquetFile(path, read_dictionary=[*list(_CELL)[:4], "id"]).read()
-    table = whole.select([*_CELL, *_ANSWERS]).to_pandas()
-    columns: list[Any] = [np.asarray(table[name]) for name in _ANSWERS]
+    whole = table(path, repetitive=[*list(_CELL)[:4], "id"])
+    frame = whole.select([*_CELL, *_ANSWERS]).to_pandas(use_threads=False)
+    columns: list[Any] = [np.asarray(frame[name]) for name in _ANSWERS]
     answers, found = Predictions(*columns), {}
-    for cell, rows in table.groupby(list(_CELL), observed=True, sort=False).indices.items():
+    for cell, rows in frame.groupby(list(_CELL), observed=True, sort=False).indices.items():
         scores = pc.list_flatten(whole[_BY_CLASS].take(rows)).to_numpy() if _BY_CLASS in whole.column_names else ()
         by_class = np.reshape(scores, (len(rows), -1)) if len(scores) else None
         found[Cell(*cell)._replace(train_size=float(cell[-1]))] = replace(answers[rows], by_class=by_class)

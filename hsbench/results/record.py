@@ -87,6 +87,8 @@ class DatasetRecord(Struct, frozen=True):
     hash: str
     own_ids: bool
     settled: bool
+    bibtex: str = ""
+    concept: str | None = None
 
     @property
     def task(self) -> Classes:

@@ -118,7 +118,9 @@ def load(path: Path) -> Run:
     record, folder = _read_record(path)
     try:
         answers = parquet.read(folder / "predictions.parquet")
-        roles = pd.read_parquet(folder / "folds.parquet")[["dataset", "trained_on", "id", "roles"]]
+        roles = parquet.table(folder / "folds.parquet").to_pandas(use_threads=False)[
+            ["dataset", "trained_on", "id", "roles"]
+        ]
     except (OSError, ValueError, KeyError) as error:
         raise Error(f"The run in {folder} is incomplete: {error}", "Copy the whole folder again.") from None
     results = {result.cell: result for result in record.results if result.status == "ok"}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hsbench.data import loading
+from hsbench.data.requests import request
 from hsbench.errors import Skip
 from hsbench.plugin.registry import Registered, Registry
 from hsbench.specs.syntax import Spec
@@ -10,7 +11,7 @@ from hsbench.testing.estimators import expect
 
 
 def checks(entry: Registered, spec: Spec, registry: Registry) -> dict[str, Callable[[], None]]:
-    asked = loading.request(entry.component if entry.plugin.own else spec, registry)
+    asked = request(entry.component if entry.plugin.own else spec, registry)
     # A check downloads nothing.
     if entry.lacks_download:
         raise Skip(f"it has not been fetched; run `hsbench fetch {spec.name}`")

@@ -25,6 +25,7 @@ DATASETS = [
         load,
         language,
         licence="MIT",
+        concept="hate",
         label="generated as hostile to an invented group (1), or not (0); 4% of labels are flipped",
         faults="Synthetic: its scores show how hsbench works, and nothing about hate speech. Misspellings favour "
         "character n-grams, some words are hostile only from one location or age group, network helps, and gender, "

@@ -222,6 +222,9 @@ def _provenance(
             told.add(name)
             dataset, prefix = record.dataset(name), "" if name == protocol.dataset else f"{name}: "
             yield from (prefix + note for note in [*dataset.notes, *doc.dropped_notes(dataset.dropped)])
+            if dataset.concept not in (None, "hate"):
+                how = "which is wider than" if dataset.concept == "offence" else "one kind of"
+                yield f"{prefix}Its label is about {dataset.concept}, {how} hate."
             if dataset.inferred:
                 yield f"{prefix}Inferred by a program, and so noisy: {', '.join(dataset.inferred)}."
     left_out: dict[str, Counter[str]] = {}

@@ -9,7 +9,14 @@ from hsbench.reports.document import Block, Entry, Plot, Report, Table
 
 _CLASSES = ("hate", "other")
 _FLAGS = {"geo_enabled": "geotagging on", "default_profile": "default profile", "default_image": "default image"}
-_CARD = {"label": "Hate is", "faults": "Known faults:", "licence": "Licence:", "citation": "Cite:"}
+_MOST_LABELS = 20
+_CARD = {
+    "concept": "Its label is about",
+    "label": "Hate is",
+    "faults": "Known faults:",
+    "licence": "Licence:",
+    "citation": "Cite:",
+}
 
 
 def view(found: Description) -> Report:
@@ -37,7 +44,7 @@ def view(found: Description) -> Report:
         )
     if found.positive:
         blocks.append(Table(title, caption, ["", ">hate", ">other", ">share of hate"], sizes, notes))
-    blocks += [*_groups(found), *_numbers(found)]
+    blocks += [_labels(found), *_groups(found), *_numbers(found)]
     for each in found.scatters:
         top = max((max(point[:2]) for points in each.points.values() for point in points), default=1)
         ticks = {float(power): f"{10**power:,}" if power else "0" for power in range(int(top) + 1)}
@@ -55,6 +62,21 @@ def view(found: Description) -> Report:
         for name, cell in zip(block.headings[1:], map(doc.as_text, row[1:]), strict=True)
     ]
     return Report(title, blocks, found, rows)
+
+
+def _labels(found: Description) -> Table:
+    shown, rest = list(found.labels.items())[:_MOST_LABELS], list(found.labels.values())[_MOST_LABELS:]
+    shown += [(f"({doc.counted(len(rest), 'more label')})", sum(rest))] * bool(rest)
+    rows: list[list[Entry]] = [[name[:60], doc.number(size, ",")] for name, size in shown]
+    notes = []
+    if (raters := found.agreement) and raters.raters:
+        notes.append(
+            f"Raters' agreement: Fleiss' kappa is {doc.number(raters.kappa, '.2f').value}, over the "
+            f"{raters.posts:,} posts with {raters.raters} votes. {raters.unanimous:.0%} of the posts "
+            "with several votes are unanimous."
+        )
+    caption = "Before any row is dropped. A post with several counts under each."
+    return Table("Labels as they were read", caption, ["label", ">rows"], rows, notes)
 
 
 def _groups(found: Description) -> Iterator[Table]:

@@ -28,8 +28,7 @@ def _terms(terms: Sequence[tuple[str, int]]) -> str:
     return ", ".join(f"{term} ({count:,})" for term, count in terms) or doc.NONE
 
 
-def _errors(title: str, errors: Sequence[Mistake]) -> Table:
-    named = any(isinstance(error.label, str) for error in errors)
+def _errors(title: str, errors: Sequence[Mistake], named: bool) -> Table:
     rows: list[list[Entry]] = [
         [error.id, doc.number(error.score, "+.2f"), *[str(error.label), str(error.prediction)] * named, error.text]
         for error in errors
@@ -56,7 +55,10 @@ def _weights(weights: Mapping[str, Sequence[tuple[str, float]]] | None) -> Table
 def _blocks(found: Explanation) -> list[Block]:
     kinds = [*list(_ERRORS)[:2] * bool(found.positive), *["mixed_up"] * bool(found.mixed_up or not found.positive)]
     blocks: list[Block] = [Text(doc.titled(found.cell, synthetic=found.synthetic), "best")]
-    blocks += [*(_errors(_ERRORS[kind], getattr(found, kind)) for kind in kinds), _weights(found.weights)]
+    blocks += [
+        *(_errors(_ERRORS[kind], getattr(found, kind), len(found.classes) > 2) for kind in kinds),
+        _weights(found.weights),
+    ]
     if not found.positive:
         return blocks
     rows: list[list[Entry]] = [["all", doc.number(found.flagged, ","), doc.number(1, ".1%"), _terms(found.terms)]]

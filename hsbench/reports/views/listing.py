@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+from hsbench.plugin.components import Suite
 from hsbench.plugin.registry import Plugin, Registered, Registry
 from hsbench.reports import document as doc
 from hsbench.reports.document import Block, Report, Table, Text
+from hsbench.specs.syntax import parse
 
 KINDS = ("datasets", "features", "models", "plugins")
-_CARD = ("language", "synthetic", "test_only", "licence", "citation", "label", "faults")
+_CARD = ("language", "synthetic", "test_only", "licence", "citation", "bibtex", "concept", "label", "faults")
 _NOTES = {
-    "datasets": "Each takes positive=, classes= and as=; `hsbench describe NAME` shows its card. -d also takes a file.",
+    "datasets": "`hsbench describe NAME` shows a card. -d also takes a file, a folder or a zip.",
     "features": "Join features with +, and set parameters as in char-tfidf:n=1-4+network:only=followers.",
 }
 
@@ -22,6 +24,9 @@ def view(registry: Registry, kinds: Sequence[str]) -> Report:
         else [_component(each, registry) for each in registry.entries(kind[:-1])]
         for kind in kinds
     }
+    if "datasets" in data:
+        data["suites"] = [_suite(*each, registry) for each in registry.suites]
+        data = dict(sorted(data.items(), key=lambda each: each[0] not in ("datasets", "suites")))
     blocks: list[Block] = []
     for kind, items in data.items():
         rows: list[list[doc.Entry]] = [
@@ -59,6 +64,7 @@ def view(registry: Registry, kinds: Sequence[str]) -> Report:
 def _about(item: dict[str, Any]) -> str:
     marks = [
         item.get("language", "und") != "und" and item["language"],
+        item.get("concept"),
         item.get("synthetic") and "synthetic",
         item.get("test_only") and "test only",
     ]
@@ -75,6 +81,16 @@ def _about(item: dict[str, Any]) -> str:
 def _plugin(plugin: Plugin) -> dict[str, Any]:
     state = {"ready": not plugin.problem, "status": "broken" if plugin.problem else "ready", "problem": plugin.problem}
     return {"name": plugin.name, "origin": plugin.origin, **state, "summary": ", ".join(plugin.provides)}
+
+
+def _suite(suite: Suite, plugin: Plugin, registry: Registry) -> dict[str, Any]:
+    names = [parse(each).name for each in suite.datasets]
+    states = [_status(entry, registry)[0] for entry in registry.entries("dataset") if entry.component.name in names]
+    status = (
+        "not ready" if len(states) < len(set(names)) else next((each for each in states if each != "ready"), "ready")
+    )
+    about = {"summary": ", ".join(suite.datasets), "datasets": list(suite.datasets)}
+    return {"name": suite.name, "origin": plugin.origin, "ready": status == "ready", "status": status, **about}
 
 
 def _component(entry: Registered, registry: Registry) -> dict[str, Any]:

@@ -1,0 +1,181 @@
+"""Labels, texts or further columns that are published apart from the posts."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+import pandas as pd
+
+from hsbench import limits
+from hsbench.errors import Error, Unsettled
+from hsbench.readers import ballots
+from hsbench.readers.bundles import Bundle
+from hsbench.readers.cells import column_as_text
+from hsbench.readers.columns import USUAL, heading_words, listing, locate, plain
+from hsbench.readers.gathering import is_headless
+from hsbench.readers.recognising import holds_prose
+from hsbench.storage.dtypes import TEXT
+
+_WAY_OUT = "Check that the files belong together, or drop and count the rows that have no match"
+
+
+def keys_of(column: pd.Series) -> pd.Series:
+    return column_as_text(column).str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+
+
+def id_columns(table: pd.DataFrame, named: str | None = None) -> list[str]:
+    """The columns that may name a post, the likeliest first."""
+    if named and (own := [name for name in table if plain(name) == plain(named)]):
+        return own
+    if is_headless(table):
+        return [
+            name
+            for name in list(table)[:1]
+            if table.shape[1] > 1 + ("split" in table)
+            and table[name].nunique() > len(table) / 2
+            and not holds_prose(table[name])
+        ]
+    usual = [name for name in table if plain(name) in USUAL["id"]]
+    worded = [
+        name
+        for name in table
+        if heading_words(name).split()[-1:] in (["id"], ["file"], ["filename"]) and not ballots.names_raters(name)
+    ]
+    return list(dict.fromkeys(usual + [name for name in worded if plain(name) not in USUAL["author"]]))
+
+
+def join(
+    table: pd.DataFrame, other: pd.DataFrame, names: tuple[str, str], key: str | None, drops: bool
+) -> tuple[pd.DataFrame, str | None, int]:
+    """Both tables' columns; the column that joined them, if any; and the rows of `other` that found no post."""
+    own = [locate(key, list(table), names[0])] if key and key.isdecimal() else id_columns(table, key)
+    pairs = [(one, two) for one in own for two in id_columns(other, key)] if key != "" else []
+    if not pairs:
+        return _by_line(table, other, names), None, 0
+    one, two = max(
+        pairs, key=lambda pair: keys_of(table[pair[0]]).drop_duplicates().isin(keys_of(other[pair[1]])).sum()
+    )
+    ours, theirs = keys_of(table[one]), keys_of(other[two])
+    if all("split" in each for each in (table, other)) and ours.duplicated().any():
+        # Each part of a split may count from the start.
+        ours, theirs = (keys + " in " + each["split"] for keys, each in ((ours, table), (theirs, other)))
+    for keys, side, name in ((ours, table, names[0]), (theirs, other, names[1])):
+        if keys.duplicated().any() and (
+            not any(map(ballots.names_raters, side)) or (ours.duplicated().any() and theirs.duplicated().any())
+        ):
+            repeated = keys[keys.duplicated()].unique().tolist()
+            cause = f"{name} repeats {len(repeated):,} of its ids ({listing(repeated, 3)}), so the join would guess."
+            raise Error(
+                cause, "Keep one row for each id. Rows that are raters' votes need a column that names the annotator."
+            )
+    lacking = {names[1]: ours[~ours.isin(theirs)], names[0]: theirs[~theirs.isin(ours)]}
+    if len(lacking[names[1]]) == len(ours):
+        cause = f"No id in the column {one} of {names[0]} is in the column {two} of {names[1]}."
+        raise Error(
+            cause,
+            "Name the shared column with id=, or write id= alone to join line by line. "
+            "A spreadsheet may have rounded the ids.",
+        )
+    if not drops and (
+        told := [
+            f"{name} lacks {ids.nunique():,} of the other file's ids ({listing(ids.unique().tolist(), 3)})"
+            for name, ids in lacking.items()
+            if len(ids)
+        ]
+    ):
+        raise Unsettled(
+            f"Some ids are missing from the join: {'; '.join(told)}.", _WAY_OUT, names[0], {"unmatched": "drop"}
+        )
+    places = pd.DataFrame({"key": ours.array, "one": range(len(ours))}).merge(
+        pd.DataFrame({"key": theirs.array, "two": range(len(theirs))}), how="left"
+    )
+    left, right = (
+        table.iloc[places["one"]],
+        other.drop(columns=two).reset_index(drop=True).reindex(places["two"].fillna(-1).astype(int)),
+    )
+    left = left if left.index.is_unique else left.set_axis(other.index[places["two"].fillna(0).astype(int)])
+    left = left if left.index.is_unique else left.set_axis(range(1, len(left) + 1))
+    return _beside(left, right.fillna(""), is_headless(other)), one, lacking[names[0]].nunique()
+
+
+def _by_line(table: pd.DataFrame, other: pd.DataFrame, names: tuple[str, str]) -> pd.DataFrame:
+    sizes = [
+        each["split"].value_counts(sort=False).to_dict() if "split" in table and "split" in other else {"": len(each)}
+        for each in (table, other)
+    ]
+    for split in (split for split in {**sizes[0], **sizes[1]} if sizes[0].get(split) != sizes[1].get(split)):
+        told = " and ".join(f"{name} has {each.get(split, 0):,}" for name, each in zip(names, sizes, strict=True))
+        cause = f"With no id in both, rows are joined line by line, but {told}" + f" in {split}" * bool(split) + "."
+        raise Error(cause, "Check that the files belong together, and whether only one has a header.")
+    return _beside(table, other, is_headless(other))
+
+
+def _beside(table: pd.DataFrame, other: pd.DataFrame, is_unnamed: bool) -> pd.DataFrame:
+    """A lone column with no heading is the text or the label, by what it holds."""
+    other = other.drop(columns=[name for name in ("split", "file") if name in table and name in other]).set_axis(
+        table.index
+    )
+    table, other = (_named(each) if is_headless(each) else each for each in (table, other))
+    names: dict[str, str] = {}
+    for name in other:
+        if name.isdecimal() and is_unnamed:
+            names[name] = str(table.shape[1] + len(names) + 1)
+        elif name not in table or not column_as_text(other[name]).equals(column_as_text(table[name])):
+            # A repeated heading stays a rival of the first.
+            names[name] = f"{name}'" if name in table else name
+    return pd.concat([table, other[list(names)].rename(columns=names)], axis="columns")
+
+
+def _named(table: pd.DataFrame) -> pd.DataFrame:
+    own = [name for name in table if name.isdecimal()]
+    lone = own[-1:] if len(own) == 1 or (len(own) == 2 and own[:1] == id_columns(table)) else []
+    return table.rename(columns={name: "text" if holds_prose(table[name]) else "label" for name in lone})
+
+
+def with_texts(
+    table: pd.DataFrame, bundle: Bundle, members: Sequence[str], source: str, options: Mapping[str, str], drops: bool
+) -> tuple[pd.DataFrame, str]:
+    """The table with the text of each row's file, and the column that names those."""
+    paths = [(PurePosixPath(name), name) for name in members]
+    files: dict[str, list[str]] = {}
+    for key, name in [
+        *((path.stem, name) for path, name in paths),
+        *((path.name, name) for path, name in paths if path.suffix),
+    ]:
+        files.setdefault(key, []).append(name)
+    candidates = (
+        [locate(options["id"], list(table), source)] if options.get("id") else [*id_columns(table), *list(table)[:20]]
+    )
+    column = max(candidates, key=lambda name: keys_of(table[name]).drop_duplicates().isin(files.keys()).sum())
+    ids = keys_of(table[column])
+    missing = ids[~ids.isin(files.keys())].unique().tolist()
+    if len(missing) == ids.nunique():
+        raise Error(
+            f"No file under texts= is named after an id of {source}.", "Check the folder, or name the column with id=."
+        )
+    if missing and not drops:
+        cause = f"texts= has no file for {len(missing):,} ids of {source} ({listing(missing, 3)})."
+        raise Unsettled(cause, _WAY_OUT, source, {"unmatched": "drop"})
+    texts = {
+        key: _text(bundle, files[key], options.get("encoding", "utf-8-sig"))
+        for key in ids.unique().tolist()
+        if key in files
+    }
+    table = table.rename(columns={"text": "text'"} if column != "text" else {"text": (column := "id")})
+    return table.assign(text=pd.Series([texts.get(key, "") for key in ids.tolist()], table.index, dtype=TEXT)), column
+
+
+def _text(bundle: Bundle, names: Sequence[str], encoding: str) -> str:
+    names = [name for name in names if name.lower().endswith(".txt")] or names
+    if len(names) > 1:
+        raise Error(
+            f"texts= has several files for one id: {listing(names)}.", "Give the folder that holds one of each."
+        )
+    with io.TextIOWrapper(bundle.open(names[0]), encoding) as file:
+        try:
+            # One more than the limit, which is then refused as any long post is.
+            return file.read(limits.POST_CHARACTERS + 1)
+        except UnicodeError:
+            raise Error(
+                f"{names[0]} is not {encoding.removesuffix('-sig')} text.", "Name its encoding, as in encoding=cp1252."
+            ) from None
