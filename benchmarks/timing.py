@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from hsbench.data import loading
-from hsbench.data.requests import request
-from hsbench.plugin.registry import Registry
+import hsbench
 from hsbench.protocols import splits
 
 HSBENCH = [sys.executable, "-m", "hsbench"]
@@ -47,7 +45,7 @@ def seconds_and_bytes(command: list, folder: Path) -> tuple[float, int]:
 
 
 def table_of(dataset: str) -> pd.DataFrame:
-    return loading.load(request(dataset, Registry())).to_frame()
+    return hsbench.load(dataset).drop(columns=["original_label", "votes", "agreement"], errors="ignore")
 
 
 def write_with_folds(dataset: str, folds: int, path: Path) -> pd.DataFrame:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from hsbench.api import Findings, Leaderboard, audit, load, load_run, run
     from hsbench.plugin.contexts import Context, FactoryContext, LoaderContext, PrepareContext
     from hsbench.readers.sources import Source
-    from hsbench.stats.significance import Comparison, compare
+    from hsbench.stats.arrays import compare
+    from hsbench.stats.significance import Comparison
 
 __all__ = [
     "Bounds",
@@ -47,7 +48,8 @@ __all__ = [
 _LATE = {
     **dict.fromkeys(("Findings", "Leaderboard", "audit", "load", "load_run", "run"), "hsbench.api"),
     **dict.fromkeys(("Context", "FactoryContext", "LoaderContext", "PrepareContext"), "hsbench.plugin.contexts"),
-    **dict.fromkeys(("Comparison", "compare"), "hsbench.stats.significance"),
+    "Comparison": "hsbench.stats.significance",
+    "compare": "hsbench.stats.arrays",
     "Classifier": "hsbench.analysis.estimator",
     "Source": "hsbench.readers.sources",
 }

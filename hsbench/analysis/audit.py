@@ -17,6 +17,7 @@ from hsbench.execution.runner import evaluate
 from hsbench.monitor import Monitor
 from hsbench.plugin.registry import Registry
 from hsbench.protocols import schemes
+from hsbench.protocols.protocol import Protocol
 from hsbench.readers.columns import COUNTS, FLAGS
 from hsbench.results.record import CellResult
 from hsbench.specs.options import Options
@@ -182,7 +183,7 @@ class _ByModels:
         except Error as error:
             self._obstacle = f"Not checked. {error.cause}"
 
-    def _run(self, group_by: Any, features: tuple[str, ...]) -> tuple[schemes.Protocol, list[CellResult]]:
+    def _run(self, group_by: Any, features: tuple[str, ...]) -> tuple[Protocol, list[CellResult]]:
         options = replace(self._options, group_by=group_by, features=features)
         protocol = schemes.within(self._posts, options)
         results = evaluate([protocol], resolve(options, self._registry), options, self._monitor).record.results

@@ -11,8 +11,8 @@ from hsbench.errors import Error, summarise
 from hsbench.execution.runner import wanted_columns
 from hsbench.execution.tasks import one_thread
 from hsbench.monitor import Monitor
+from hsbench.plugin.adopting import kind_of
 from hsbench.plugin.fingerprints import Fingerprints
-from hsbench.plugin.objects import kind_of
 from hsbench.plugin.registry import OWN, Choice, Registered
 from hsbench.protocols import schemes
 from hsbench.results.record import Part

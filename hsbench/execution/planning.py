@@ -12,7 +12,7 @@ from hsbench.execution.outcomes import Outcome
 from hsbench.plugin.fingerprints import Fingerprints
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.seeding import SEEDS
-from hsbench.protocols.schemes import Fit, Protocol
+from hsbench.protocols.protocol import Fit, Protocol
 from hsbench.readers.columns import listing
 from hsbench.specs.options import Options
 from hsbench.storage.cache import digest

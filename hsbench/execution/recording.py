@@ -13,7 +13,7 @@ from hsbench.execution.outcomes import Outcome
 from hsbench.execution.planning import Plan
 from hsbench.execution.privacy import Scrubber
 from hsbench.plugin import fingerprints
-from hsbench.protocols.schemes import Fit, Protocol
+from hsbench.protocols.protocol import Fit, Protocol
 from hsbench.results import runs
 from hsbench.results.record import (
     FORMAT,

@@ -13,7 +13,8 @@ from hsbench.execution.scoring import require_metric, scored
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin.fingerprints import Fingerprints
 from hsbench.plugin.registry import Choice, Registry
-from hsbench.protocols.schemes import Protocol, protocols
+from hsbench.protocols.protocol import Protocol
+from hsbench.protocols.schemes import protocols
 from hsbench.results.runs import Run
 from hsbench.specs.options import Options
 from hsbench.systems import grid as grids

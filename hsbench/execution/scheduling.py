@@ -11,12 +11,12 @@ from hsbench.execution.outcomes import Outcome
 from hsbench.execution.planning import Plan
 from hsbench.execution.tasks import Task
 from hsbench.monitor import Monitor
+from hsbench.plugin.adopting import can_travel
 from hsbench.plugin.contexts import Context
 from hsbench.plugin.fingerprints import Fingerprints
-from hsbench.plugin.objects import can_travel
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.watching import Reads
-from hsbench.protocols.schemes import Fit, Protocol
+from hsbench.protocols.protocol import Fit, Protocol
 from hsbench.specs.options import Options
 from hsbench.storage.cache import Cache
 from hsbench.systems import preparing

@@ -14,7 +14,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from hsbench.execution.outcomes import Outcome
-from hsbench.protocols.schemes import Fit
+from hsbench.protocols.protocol import Fit
 from hsbench.systems.fitted import FittedSystem, Questions
 from hsbench.systems.grid import System
 from hsbench.systems.preparing import Workload

@@ -168,7 +168,7 @@ class Registry:
     def adopt(self, given: Any, kind: str) -> Registered:
         """A component or a scikit-learn estimator that no plugin provides. It takes no name away from one that does."""
         if id(given) not in self._own:
-            from hsbench.plugin.objects import as_component
+            from hsbench.plugin.adopting import as_component
 
             component = as_component(given, kind)
             plugin = Plugin(component.name, OWN, reads=Reads(unseen="no plugin provides it"), own=len(self._own) + 1)

@@ -80,10 +80,6 @@ def recall(counts: np.ndarray) -> np.ndarray:
     return _share(counts[..., TP], counts[..., TP] + counts[..., FN])
 
 
-def false_positive_rate(counts: np.ndarray) -> np.ndarray:
-    return _share(counts[..., FP], counts[..., FP] + counts[..., TN])
-
-
 def informedness(counts: np.ndarray) -> np.ndarray:
     """Zero for any system that guesses, however often it names each class."""
     recalls = recall(each_class(counts))

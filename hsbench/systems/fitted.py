@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from hsbench.data.classes import Classes
+from hsbench.plugin.adopting import fit_transform
 from hsbench.plugin.contexts import FactoryContext
-from hsbench.plugin.objects import fit_transform
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.seeding import Chance
 from hsbench.plugin.watching import watching

@@ -9,7 +9,7 @@ from hsbench.errors import Skip
 from hsbench.plugin.contexts import FactoryContext
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.seeding import seed_of
-from hsbench.protocols.schemes import Fit
+from hsbench.protocols.protocol import Fit
 from hsbench.systems import scaling
 from hsbench.systems.fitted import FittedFeature, FittedModel, FittedSystem, Questions
 from hsbench.systems.preparing import Workload

@@ -20,7 +20,7 @@ from hsbench.plugin.fingerprints import Fingerprints
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.seeding import Chance, seed_of
 from hsbench.plugin.watching import Reads, watching
-from hsbench.protocols.schemes import Protocol
+from hsbench.protocols.protocol import Protocol
 from hsbench.specs.options import Options
 from hsbench.specs.parameters import Range, asked_for
 from hsbench.storage.cache import Cache

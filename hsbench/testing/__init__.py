@@ -11,8 +11,8 @@ from pathlib import Path
 
 from hsbench.errors import Error, Skip, summarise, unknown
 from hsbench.monitor import SILENT, Monitor
+from hsbench.plugin.adopting import kind_of
 from hsbench.plugin.components import KINDS, Component
-from hsbench.plugin.objects import kind_of
 from hsbench.plugin.registry import Registered, Registry
 from hsbench.specs.syntax import Spec, parse
 from hsbench.testing import datasets, estimators

@@ -1,20 +1,17 @@
 """The leaderboard."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import structs
 
 from hsbench.reports import document as doc
 from hsbench.reports.document import Bar, Block, Entry, Report, Table, Text
-from hsbench.reports.views import overview
+from hsbench.reports.views import caveats, overview
 from hsbench.reports.views.overview import title_of
 from hsbench.results.record import CellResult, ProtocolRecord, Record, RecordedOptions
 from hsbench.results.runs import Run
-from hsbench.stats.metrics import OF_HATE
-from hsbench.stats.significance import FEW_GROUPS
-from hsbench.stats.standings import NO_WINNER
 
 REAL_DATA = "hsbench run -d fortuna -d ross -f char-tfidf -f word-tfidf"
 _TONES: dict[str, doc.Tone] = {"best": "best", "tied": "", "worse": "dim", "inconclusive": "warn"}
@@ -150,98 +147,15 @@ def _ranking(record: Record, protocol: ProtocolRecord, results: Sequence[CellRes
         [">#", "features", "model", ">score", ">95% CI", "", ">gain", ">P", ">R", "standing"],
         rows,
         [
-            *_problems(results, options),
-            *_warnings(record, protocol, results),
-            *_provenance(record, protocol, results, told),
+            *caveats.problems(results, options),
+            *caveats.warnings(record, protocol, results),
+            *caveats.provenance(record, protocol, results, told),
         ],
         keys=3,
         spare=(7, 8),
         mark=("majority class", protocol.majority or 0.0),
         legend=_legend(record) + " The best row is in bold.",
     )
-
-
-def _problems(results: Sequence[CellResult], options: RecordedOptions) -> Iterator[str]:
-    reasons: dict[tuple[str, str], dict[str, list[str]]] = {}
-    for result in results:
-        if result.status != "ok":
-            reasons.setdefault((result.status, result.reason or ""), {}).setdefault(result.features, []).append(
-                result.model
-            )
-    for (status, reason), cells in reasons.items():
-        names = (
-            name if len(models) == len(options.models) else f"{name} with {'/'.join(models)}"
-            for name, models in cells.items()
-        )
-        yield f"{status.capitalize()} {', '.join(names)}: {reason.removesuffix('.')}."
-
-
-def _warnings(record: Record, protocol: ProtocolRecord, results: Sequence[CellResult]) -> Iterator[str]:
-    dataset = record.dataset(protocol.dataset)
-    by_author = dataset.resampled_by == "author"
-    for standing in (each for each in NO_WINNER if any(result.standing == each for result in results)):
-        yield f"There is no winner: no row is shown to beat {NO_WINNER[standing]}."
-    if lone := [f"{result.features} with {result.model}" for result in results if result.seeds == 1]:
-        yield (
-            f"One seed's luck cannot be told from a gain: {', '.join(lone)} can get no star, and "
-            f"{'its interval is' if len(lone) == 1 else 'their intervals are'} too narrow. Use --repeats 5."
-        )
-    if any(result.seeds == 2 for result in results):
-        yield "Two seeds say little of a method's luck, so its ties are inconclusive. Use more --repeats or --folds."
-    if protocol.effective_groups < FEW_GROUPS:
-        units = "authors" if by_author else "texts"
-        yield (
-            f"This rests on about {protocol.effective_groups:.0f} effective {units}: too few independent {units} "
-            "to tell close scores apart, so ties are inconclusive." + " Try --max-per-author 50." * by_author
-        )
-    sizes, hateful = list(protocol.tested.values()), sum(protocol.tested[name] for name in dataset.positive)
-    sizes = [hateful, sum(sizes) - hateful] if record.options.metric in OF_HATE else sizes
-    rarest = min(sizes) // record.options.repeats
-    if rarest < FEW_GROUPS:
-        yield f"One class has only {doc.counted(rarest, 'test post')}, so ties are inconclusive, and stars are rough."
-    if few := dataset.authors_of_most_hate:
-        name = (dataset.source or {}).get("name", "FILE")
-        yield f"{doc.counted(few, 'author')} wrote most of the hate: see `hsbench audit {name}`."
-    shared = protocol.shared
-    if shared is None and by_author and protocol.grouped_by != "author" and protocol.split != "transfer":
-        yield "An author may be on both sides of this split, which can inflate every score."
-    elif shared and (protocol.grouped_by == "none" or shared.author):
-        authors = f", and {shared.author:,} have an author who is in training" if by_author else ""
-        harm = " That can inflate every score." if shared.text or shared.author else ""
-        yield f"{shared.text:,} of {shared.tested:,} test posts repeat a training post{authors}.{harm}"
-    first = record.options.baseline or record.options.features[0]
-    if (used := next((result.baseline for result in results if result.baseline), None)) not in (first, None):
-        yield f"The baseline here is {used}, since {first} did not run."
-
-
-def _provenance(
-    record: Record, protocol: ProtocolRecord, results: Sequence[CellResult], told: set[str]
-) -> Iterator[str]:
-    for name in dict.fromkeys((protocol.dataset, protocol.trained_on)):
-        if name not in told:
-            told.add(name)
-            dataset, prefix = record.dataset(name), "" if name == protocol.dataset else f"{name}: "
-            yield from (prefix + note for note in [*dataset.notes, *doc.dropped_notes(dataset.dropped)])
-            if dataset.concept not in (None, "hate"):
-                how = "which is wider than" if dataset.concept == "offence" else "one kind of"
-                yield f"{prefix}Its label is about {dataset.concept}, {how} hate."
-            if dataset.inferred:
-                yield f"{prefix}Inferred by a program, and so noisy: {', '.join(dataset.inferred)}."
-    left_out: dict[str, Counter[str]] = {}
-    size = max(record.options.train_sizes)
-    for fold in record.dataset(protocol.dataset).folds:
-        for reason, counts in (
-            fold.left_out.items() if (fold.trained_on, fold.train_size) == (protocol.trained_on, size) else ()
-        ):
-            left_out.setdefault(reason, Counter()).update(counts)
-    yield from doc.dropped_notes(
-        left_out, "Left out of training" + (", summed over folds" if protocol.folds > 1 else "")
-    )
-    noted: dict[str, dict[str, None]] = {}
-    for result in results:
-        for note in result.notes:
-            noted.setdefault(note, {})[result.features] = None
-    yield from (f"{', '.join(names)}: {note}" for note, names in noted.items())
 
 
 def _tuned(record: Record, protocol: ProtocolRecord, results: Sequence[CellResult]) -> list[Table]:
