@@ -124,6 +124,10 @@ FORMS = {
     "NumPy's list": (pd.DataFrame({"text": TEXTS, "said": list(VOTES)}), "said"),
     "joined": (pd.DataFrame({"text": TEXTS, "said": ["/".join(map(str, row)) for row in VOTES]}), "said"),
     "objects": (pd.DataFrame({"text": TEXTS, "said": [[{"is": int(n)} for n in row] for row in VOTES]}), "said.is"),
+    "by rater": (
+        pd.DataFrame({"text": TEXTS, "said": [dict(zip("xyz", row, strict=True)) for row in VOTES.tolist()]}),
+        "said",
+    ),
     "rows": (by_rows(), "label"),
     "rows beside an annotator": (by_rows(annotator_id="rater"), None),
     "rows with no id": (by_rows(Worker="w").drop(columns="id"), None),
@@ -206,3 +210,30 @@ def test_bytes_that_python_escaped_are_decoded():
     posts = load({"data": pd.DataFrame({"text": [r"so \xf0\x9f\x99\x82 kind\nday", r"a\nb"], "label": [0, 1]})})
     assert posts.table["text"].tolist() == ["so 🙂 kind\nday", "a\nb"]
     assert load({"data": pd.DataFrame({"text": [r"C:\new", "b"], "label": [0, 1]})}).table["text"][0] == r"C:\new"
+
+
+@pytest.mark.parametrize("heading", ["labels", "annotations"])
+def test_a_list_of_votes_is_not_taken_for_a_set(heading):
+    with pytest.raises(hsbench.Error, match=f'"votes": "{heading}"'):
+        load(pd.DataFrame({"text": TEXTS, heading: VOTES.tolist()}))
+
+
+@pytest.mark.parametrize("options", [{"positive": "1"}, {"negative": "0"}, {"threshold": 0.5}])
+def test_hidden_labels_are_asked_about_on_every_route(options):
+    with pytest.raises(hsbench.Error, match="may stand for no label"):
+        labelled([1, 0, -1] * 5, **options)
+
+
+def test_a_tie_between_kinds_of_hate_is_hate():
+    said = [["racist", "sexist", "other"], ["racist", "none", "sexist"], ["none"] * 3, ["racist"] * 3]
+    posts = load({"data": pd.DataFrame({"text": TEXTS[:4], "said": said}), "votes": "said", "negative": "none"})
+    assert (posts.labels.tolist(), list(posts.dropped)) == ([1, 0, 1], ["tied votes"])
+
+
+def test_several_columns_take_scores_hidden_labels_and_raters():
+    table = pd.DataFrame({"text": TEXTS[:3], "a": [0.2, 0.7, 0.1], "b": [0.6, 0.1, 0.3]})
+    assert load({"data": table, "label": "a/b", "threshold": 0.5}).labels.tolist() == [1, 1, 0]
+    assert load({"data": table.assign(a=[1, 0, -1], b=[0, 0, -1]), "label": "a/b"}).labels.tolist() == [1, 0]
+    rows = pd.DataFrame({"text": np.repeat(TEXTS[:3], 3), "rater": list("xyz") * 3})
+    rows = rows.assign(a=[1, 0, 0, 0, 0, 1, 1, 1, 0], b=[0, 1, 0, 0, 0, 0, 0, 0, 0])
+    assert load({"data": rows, "label": "a/b"}).labels.tolist() == [1, 0, 1]

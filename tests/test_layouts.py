@@ -176,6 +176,8 @@ def test_a_file_for_each_post(spec):
         Path(f"data/all/{post.id}.txt").write_text(post.text + "\n")
     shutil.make_archive("packed", "zip", ".", "data")
     assert is_the_clean_file(spec)
+    with pytest.raises(hsbench.Error, match=r"data:texts=all$"):
+        load("data")
     Path("data/all/1003.txt").unlink()
     with pytest.raises(hsbench.Error, match=r"no file for 1 ids .*1003"):
         load("data:texts=all")
@@ -262,3 +264,35 @@ def test_a_loader_reaches_the_same_steps():
     ours, theirs = hsbench.load("mine", [plugin(source)]), hsbench.load("raw:votes=a/b/c")
     pd.testing.assert_frame_equal(ours, theirs)
     assert ours["agreement"].round(2).tolist() == [1, 0.67, 0.67] * 20
+
+
+def test_rows_are_never_paired_against_a_column_that_both_hold():
+    posts, labels = POSTS[["id", "text"]], POSTS[::-1]
+    for other in (
+        labels[["id", "label"]].rename(columns={"id": "key"}),
+        labels[["text", "label"]],
+        labels.set_index("id")["label"],
+        labels[["label"]],
+    ):
+        assert is_the_clean_file({"data": posts, "join": other})
+        assert is_the_clean_file({"data": posts.set_index("id") if other.index.name else posts, "join": other})
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_join_fills_in_the_labels_of_a_test_part(header):
+    named = POSTS.rename(columns={"label": "subtask_a"}).assign(subtask_b="x")
+    save(named[:48], "data/olid-v1.tsv"), save(named[48:][["id", "text"]], "data/testset.tsv")
+    save(named[48:][["id", "subtask_a"]][::-1], "data/gold.csv", header=header)
+    spec = "data:files=*.tsv,join=gold.csv,label=subtask_a"
+    assert is_the_clean_file(spec)
+    assert hsbench.load(spec)["split"].tolist() == ["train"] * 48 + ["test"] * 12
+
+
+def test_parts_that_spell_their_labels_differently_are_refused():
+    in_parts(
+        change=lambda split, table: (
+            table.assign(label=table["label"].map({0: "none", 1: "hate"})) if split == "test" else table
+        )
+    )
+    with pytest.raises(hsbench.Error, match=r"share no label.*test.csv has hate, none"):
+        load("data:positive=hate")

@@ -90,7 +90,8 @@ class Reloader:
                 if is_given:
                     raise
                 moved = re.sub(r"There is no file \S*/\*[0-9a-f]{2}/", "It is not where the run left it: ", error.cause)
-                problem, readings = Error(f"{name} cannot be reloaded. {moved}", _HINT), []
+                hint = "Add its --plugin, or install it." if "name" in spec and "Unknown dataset" in moved else _HINT
+                problem, readings = Error(f"{name} cannot be reloaded. {moved}", hint), []
             for asked in readings:
                 try:
                     posts = loading.load(asked, self.monitor, saved.settled, self.run.record.options.seed)

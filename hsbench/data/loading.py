@@ -65,7 +65,15 @@ def _from_files(asked: Request, ctx: LoaderContext, settled: bool) -> Assembly:
 
     def check(assembly: Assembly) -> None:
         column = assembly.found["label"]
-        Coding.choose(labels.tidy(assembly.table[column]), params, assembly.positive, shown, column)
+        Coding.choose(
+            labels.tidy(assembly.table[column]),
+            _left(params, assembly),
+            assembly.positive,
+            shown,
+            column,
+            True,
+            assembly.votes,
+        )
 
     if settled:
         assembly = assemble(origin, shown, params, check)
@@ -93,7 +101,9 @@ def _posts(
     original = labels.tidy(table["label"])
     left_out = [(reason, labels.tidy(theirs)) for reason, theirs in ctx.drops]
     every = pd.concat([original, *(theirs for _, theirs in left_out if len(theirs))])
-    coding = Coding.choose(every, params, assembly.positive, assembly.source, heading, is_strict=settled)
+    coding = Coding.choose(
+        every, _left(params, assembly), assembly.positive, assembly.source, heading, is_strict=settled
+    )
     if not card.label or params.keys() & {"positive", "negative", "threshold", "classes"}:
         ctx.note(f"Labels: {coding.describe(original)}.")
     dropped: Dropped = {}
@@ -109,7 +119,8 @@ def _posts(
     ]
     codes = coding.apply(original)
     if votes is not None:
-        codes[(codes == labels.UNLABELLED) & (votes.map(len) > 0).to_numpy()] = labels.TIED
+        tied = (codes == labels.UNLABELLED) & (votes.map(len) > 0).to_numpy()
+        codes[tied] = coding.untie(votes[tied], by_sides=assembly.votes is not None and bool(assembly.positive))
     target = Target(coding.classes, codes, names, votes, table[withheld], heading)
 
     card = replace(card, inferred=(*card.inferred, *_marked_inferred(table)))
@@ -126,6 +137,15 @@ def _posts(
         faults={name: Error(f"The column {name} gives the label away, so no feature may read it.") for name in hidden},
         is_outside=isinstance(asked.origin, Registered) and not asked.origin.plugin.is_built_in,
     )
+
+
+def _left(params: Mapping[str, Any], assembly: Assembly) -> Mapping[str, Any]:
+    """The options but for a threshold that has already made the labels."""
+    return {
+        key: value
+        for key, value in params.items()
+        if not (key == "threshold" and assembly.positive and assembly.withheld)
+    }
 
 
 def _from_loader(entry: Registered, params: Mapping[str, Any], ctx: LoaderContext) -> pd.DataFrame:

@@ -49,7 +49,7 @@ class Request:
 
     def spelt(self, more: Mapping[str, str]) -> str:
         """As the user would write it with further options."""
-        given = {key: "..." if isinstance(value, pd.DataFrame) else spell(value) for key, value in self.params.items()}
+        given = {key: _spelt(value) for key, value in self.params.items()}
         if self.typed:
             return str(Spec(self.typed, {**given, **more}))
         return (
@@ -59,7 +59,13 @@ class Request:
         )
 
 
-def requests(given: Any, registry: Registry) -> list[Request]:
+def _spelt(value: Any) -> str:
+    if isinstance(value, Path) and value.is_relative_to(Path.cwd()):
+        return str(value.relative_to(Path.cwd()))
+    return "..." if isinstance(value, pd.DataFrame) else spell(value)
+
+
+def requests(given: Any, registry: Registry, within: tuple[str, ...] = ()) -> list[Request]:
     """One dataset, or each of a suite's with the suite's options."""
     spec, base = unbased(given)
     is_spec = isinstance(spec, str | Spec) or (
@@ -67,12 +73,14 @@ def requests(given: Any, registry: Registry) -> list[Request]:
     )
     if not is_spec or (suite := registry.suite((spec := parse(spec)).name)) is None:
         return [request(given, registry)]
+    if not suite.datasets or suite.name in within:
+        raise Error(f"The suite {suite.name} {'holds itself' if suite.datasets else 'has no datasets'}.")
     if "as" in spec.options:
         raise Error(
             f"as= names one dataset, and {suite.name} has {len(suite.datasets)}.", "List its datasets one by one."
         )
     members = (Spec(each.name, {**each.options, **spec.options}) for each in map(parse, suite.datasets))
-    return [request(Based(member, base), registry) for member in members]
+    return [each for member in members for each in requests(Based(member, base), registry, (*within, suite.name))]
 
 
 def request(given: Any, registry: Registry) -> Request:
@@ -83,7 +91,12 @@ def request(given: Any, registry: Registry) -> Request:
         given = {"data": given}
     if isinstance(given, Mapping) and isinstance(given.get("data"), pd.DataFrame):
         params = _of_files("the DataFrame", {key: given[key] for key in given if key != "data"}, base, None)
-        return Request(params.get("as") or "posts", given["data"], params)
+        frame = given["data"]
+        if isinstance(other := params.get("join"), pd.DataFrame):
+            # pandas itself would pair rows by their index.
+            is_alike = frame.index.is_unique and len(other) == len(frame) and frame.index.isin(other.index).all()
+            params["join"] = other.loc[frame.index] if is_alike and not other.index.name else other
+        return Request(params.get("as") or "posts", _with_index(frame) if "join" in params else frame, params)
     # A file whose name merely looks like options is still that file.
     literal = isinstance(given, str) and ":" in given and os.path.exists(base / given)  # noqa: PTH110
     spec = Spec(given) if literal else parse(given)
@@ -105,8 +118,16 @@ def request(given: Any, registry: Registry) -> Request:
     return Request(params.get("as") or (path.name if path.is_dir() else stem_of(path)), path, params, spec.name)
 
 
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.reset_index() if frame.index.name and frame.index.name not in frame else frame
+
+
 def _of_files(owner: str, options: Mapping[str, Any], base: Path, path: Path | None) -> dict[str, Any]:
-    frames = {key: value for key, value in options.items() if key == "join" and isinstance(value, pd.DataFrame)}
+    frames = {
+        key: _with_index(pd.DataFrame(value))
+        for key, value in options.items()
+        if key == "join" and isinstance(value, pd.DataFrame | pd.Series)
+    }
     params = bind(owner, _OF_FILES, {key: value for key, value in options.items() if key not in frames}, base)
     return params | {key: _located(params[key], base, path) for key in ("join", "texts") if key in params} | frames
 

@@ -16,6 +16,7 @@ from hsbench.readers.columns import listing, plain
 from hsbench.readers.labelling import Labelling
 from hsbench.readers.labels import SEVERAL, UNLABELLED, UNLISTED
 from hsbench.readers.values import NO, YES
+from hsbench.storage.dtypes import TEXT
 
 ORIGINAL = "original_label"
 
@@ -84,15 +85,19 @@ class Coding:
         source: str,
         column: str,
         is_strict: bool = True,
+        votes: pd.Series | None = None,
     ) -> "Coding":
         """Under a dataset's options. `usual` are the labels that are hate unless those say otherwise."""
         whole, where = every.dropna().unique().tolist(), labels.place(column, source)
         sets = labels.sets_among(whole) if is_strict else {}
         present, negative = labels.members(whole, sets), params.get("negative", ())
-        positive = params.get("positive") or [label for label in usual if label in present and not negative]
+        # A label may be among the votes and never win.
+        voted = [] if votes is None else labels.exploded(votes.explode().dropna().astype(TEXT)).unique().tolist()
+        positive = params.get("positive") or [label for label in usual if label in (*present, *voted) and not negative]
         if not params.get("classes"):
             return cls(
-                PLAIN, Labelling.choose(every, positive, params.get("threshold"), source, column, negative, is_strict)
+                PLAIN,
+                Labelling.choose(every, positive, params.get("threshold"), source, column, negative, is_strict, voted),
             )
         if other := params.keys() & {"threshold", "negative"}:
             raise Error(f"{min(other)}= makes two classes, and cannot go with classes=.", "Leave one out.")
@@ -106,7 +111,7 @@ class Coding:
             raise Error(
                 cause, f"List some, as in classes=A/B/C, or name another label=. It holds: {labels.shown(every)}."
             )
-        hate = labels.chosen(every, positive, where, sets, names) or labels.of_hate(names)
+        hate = labels.chosen(every, positive, where, sets, [*names, *voted]) or labels.of_hate(names)
         if params.get("positive") and not set(hate) < set(names):
             cause = f"positive= must name some of the classes of {source}, and not all: {listing(names)}."
             raise Error(cause, "Change positive= or classes=.")
@@ -118,6 +123,17 @@ class Coding:
             return self.labelling.apply(original)
         codes, values = pd.factorize(original)
         return np.array([*map(self._position, values.tolist()), UNLABELLED], np.int8)[codes]
+
+    def untie(self, votes: pd.Series, by_sides: bool) -> np.ndarray:
+        """For posts whose commonest votes are level: the side that all their votes are on or, `by_sides`, most are."""
+        found = np.full(len(votes), labels.TIED, np.int8)
+        if self.labelling and self.labelling.threshold is None and len(votes):
+            cast = votes.reset_index(drop=True).explode()
+            sides = pd.Series(self.labelling.apply(cast), cast.index)
+            for side in (0, 1):
+                share = (sides == side).groupby(level=0).mean().to_numpy()
+                found[share > 0.5 if by_sides else share == 1] = side
+        return found
 
     def _position(self, value: str) -> int:
         names = self.classes.names

@@ -97,7 +97,7 @@ class LoaderContext(Context):
 
         Known columns are renamed and typed. `label` has the original labels, and `votes` any tuples of votes.
         """
-        origin = Path(paths) if isinstance(paths, str | Path) else list(paths)
+        origin = Path(paths) if isinstance(paths, str | Path) else list(map(Path, paths))
         name = origin.name if isinstance(origin, Path) else origin[0].parent.name
         params = bind(name, ASSEMBLING, options, Path()) | {
             key: value for key, value in options.items() if key in ("join", "texts")

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
@@ -57,7 +59,7 @@ def assemble(
     """One error holds all that is unsettled. For that, `check` raises if it is not plain what the labels mean."""
     assembly = Assembly(**vars(lay(origin, source, options)), source=source)
     assembly.mapped = {name: value for name, value in options.items() if name in KNOWN} | assembly.mapped
-    _of_several_columns(assembly)
+    _of_several_columns(assembly, options.get("threshold"))
     wanted, problems = [name for name in options.get("votes", ()) if name], list[Unsettled]()
     with _noting(problems):
         _find(assembly, "text", options)
@@ -66,14 +68,15 @@ def assemble(
         with _noting(problems):
             _find(assembly, "label", options)
     # The rest is worked out as if the advice were taken, to learn what else will be needed.
-    if problems[earlier:] and (suggested := ballots.suggested(assembly.table)):
+    if problems[earlier:] and (suggested := ballots.suggested(assembly.table, problems[-1].candidates)):
         cause, wanted = f"{source} has no label column, but it has raters' votes.", suggested.split("/")
         problems[-1] = Unsettled(cause, "Take their majority", source, {"votes": suggested})
     is_labelled = not problems[earlier:] and not wanted
     if has_text and (wanted or is_labelled):
         with _noting(problems):
             _vote(assembly, wanted, options)
-        is_labelled = "label" in assembly.found
+        column = assembly.found.get("label")
+        is_labelled = column is not None and not (problems and ballots.are_lists(assembly.table[column]))
     if problems and check and is_labelled:
         with _noting(problems):
             check(assembly)
@@ -99,16 +102,26 @@ def _find(assembly: Assembly, column: str, options: Mapping[str, Any]) -> None:
         assembly.require(problem.candidates)
         raise
     assembly.require([assembly.found[column]])
+    if column == "label" and assembly.parts is not None and len(assembly.parts) == len(assembly.table):
+        _require_one_convention(assembly)
 
 
-def _of_several_columns(assembly: Assembly) -> None:
+def _require_one_convention(assembly: Assembly) -> None:
+    cells = assembly.table[assembly.found["label"]].groupby(assembly.parts)
+    used = {name: set(own) for name, each in cells if 1 < len(own := labels.tidy(each).dropna().unique()) <= 20}
+    for one, other in (pair for pair in combinations(used, 2) if used[pair[0]].isdisjoint(used[pair[1]])):
+        told = " and ".join(f"{Path(name).name} has {listing(sorted(used[name]), 5)}" for name in (one, other))
+        raise Error(f"The files of {assembly.source} share no label: {told}.", "Spell the labels alike in all of them.")
+
+
+def _of_several_columns(assembly: Assembly, threshold: float | None) -> None:
     """Under `label=a/b/c`, a post's label is the set of those columns in which it has a 1."""
     given, table = assembly.mapped.get("label", ""), assembly.table
     if "/" not in given or plain(given) in [plain(name) for name in table if "/" in name]:
         return
     columns = list(dict.fromkeys(locate(name, list(table), assembly.source) for name in given.split("/")))
     assembly.require(columns)
-    made, assembly.positive = labels.of_flags(table[columns], assembly.source)
+    made, assembly.positive = labels.of_flags(table[columns], assembly.source, threshold)
     assembly.relabel(made, columns)
 
 
@@ -121,6 +134,10 @@ def _vote(assembly: Assembly, wanted: Sequence[str], options: Mapping[str, Any])
         if "votes" not in options and (count := ballots.disputed(table, found)):
             cause = f"{count:,} posts of {source} stand in several rows with differing labels, as votes would."
             advice = "Take their majority, or write votes= alone if the rows are not votes"
+            raise Unsettled(cause, advice, source, {"votes": found["label"]})
+        if "votes" not in options and ballots.are_lists(table[found["label"]]):
+            cause = f"The lists in the column {found['label']} of {source} repeat their items, as raters' votes do."
+            advice = "Take their majority, or write votes= alone if they are sets of labels"
             raise Unsettled(cause, advice, source, {"votes": found["label"]})
         return
     columns = columns or [found["label"]]
@@ -135,5 +152,9 @@ def _vote(assembly: Assembly, wanted: Sequence[str], options: Mapping[str, Any])
     if assembly.mapped.get("label") and assembly.found.get("label") not in (None, *columns):
         assembly.withheld += [name for name in columns if name in assembly.table]
         return
-    assembly.relabel(ballots.majorities(assembly.votes, options.get("threshold")), columns)
-    assembly.notes.append("Each label is the majority of the post's votes.")
+    assembly.relabel(
+        ballots.majorities(assembly.votes, None if assembly.positive else options.get("threshold")), columns
+    )
+    # Several columns are counted, not named: they may bear the raters' names.
+    where = f"the column {columns[0]}" if len(columns) == 1 else f"{len(columns)} columns"
+    assembly.notes.append(f"Each label is the majority of the votes in {where}.")

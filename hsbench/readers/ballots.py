@@ -32,7 +32,9 @@ def names_raters(heading: str) -> bool:
 def tidied(votes: Sequence[Sequence[Any]], index: pd.Index) -> pd.Series:
     """Each post's votes in the spelling of labels, without the empty ones."""
     flat = pd.Series(["" if vote is None else cell_as_text(vote) for each in votes for vote in each], dtype=object)
-    spelt = iter(labels.tidy(flat).tolist())
+    flat = labels.tidy(flat)
+    # Beside 0 and 1 alone, it is a rater's silence.
+    spelt = iter((flat.mask(flat == "-1") if set(flat.dropna().unique()) == {"-1", "0", "1"} else flat).tolist())
     return pd.Series(
         [tuple(vote for vote in islice(spelt, len(each)) if isinstance(vote, str)) for each in votes],
         index,
@@ -47,7 +49,12 @@ def columns_of(table: pd.DataFrame, wanted: Sequence[str], source: str) -> tuple
         if column and plain(column) in map(plain, table):
             return [locate(column, list(table), source)], key
     globbed = {
-        name: [each for each in table if "*" in name and fnmatchcase(each.lower(), name.lower())] for name in wanted
+        name: [
+            each
+            for each in table
+            if name not in table and fnmatchcase(each.lower(), name.lower() + ".*" * ("*" not in name))
+        ]
+        for name in wanted
     }
     return list(
         dict.fromkeys(each for name in wanted for each in globbed[name] or [locate(name, list(table), source)])
@@ -61,7 +68,7 @@ def in_columns(table: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
 def in_lists(column: pd.Series, key: str, source: str) -> pd.Series | None:
     """None if no cell holds more than one vote."""
     cells = column_as_text(column).tolist()
-    parsed = {cell: lists.items(cell) for cell in set(cells)}
+    parsed = {cell: lists.values(cell) or lists.items(cell) for cell in set(cells)}
     is_spaced = all(re.fullmatch(r"[-\d. ]*", cell) for cell in parsed)
     found = {
         cell: items if items is not None else cell.split() if is_spaced else _BETWEEN.split(cell)
@@ -152,13 +159,22 @@ def majorities(votes: pd.Series, threshold: float | None = None) -> pd.Series:
     return pd.Series([decided[cast] for cast in votes.tolist()], votes.index, dtype=TEXT)
 
 
-def suggested(table: pd.DataFrame) -> str | None:
-    """A value for `votes=`, if the table shows one."""
-    named = [name for name in table if is_named_so(name) and 1 < len(set(sample_of(table[name])[0])) <= 10]
-    if len(named) > 1:
-        return "/".join(named)
+def are_lists(column: pd.Series) -> bool:
+    """Whether a column's cells are lists of a few values that repeat within them, which no set does."""
+    cells = [lists.items(cell) or _BETWEEN.split(cell) for cell in sample_of(column)[0]]
+    every = [list(map(str, each)) for each in cells]
+    is_few = len({item for each in every for item in each}) <= 20 and not any(
+        isinstance(item, dict | list) for each in cells for item in each
+    )
+    return is_few and sum(len(set(each)) < len(each) for each in every) > 0.3 * len(every)
+
+
+def suggested(table: pd.DataFrame, rivals: Sequence[str]) -> str | None:
+    """A value for `votes=`, if the table shows one and none of the `rivals` for the label is something else."""
+    values = {name: set(sample_of(table[name])[0]) for name in table if is_named_so(name)}
+    named = [name for name, own in values.items() if 1 < len(own) <= 10]
+    found = ["/".join(named)] if len(named) > 1 and set.intersection(*(values[name] for name in named)) else []
     for name in list(table)[:200]:
         first = next(iter(lists.items(next(iter(sample_of(table[name])[0]), "")) or ()), None)
-        if isinstance(first, dict) and "label" in first:
-            return f"{name}.label"
-    return None
+        found += [f"{name}.label"] if isinstance(first, dict) and "label" in first else [name] * are_lists(table[name])
+    return found[0] if found and all(name in found or name in named for name in rivals) else None

@@ -43,6 +43,17 @@ def unnamed(bundle: Bundle, taken: set[str], options: Mapping[str, Any], is_join
         cause = f"It is not plain which files of {bundle.name} make the dataset: {why}"
         return Unsettled(cause, "List them, by name or glob", bundle.name, {"files": "FILE/FILE"})
 
+    folders = Counter(
+        str(PurePosixPath(name).parent) for name in names if name.lower().endswith(".txt") and "/" in name
+    )
+    if folders and max(folders.values()) > 10 and folders.total() < len(names):
+        cause, folder = (
+            f"{bundle.name} has {folders.total():,} text files beside its tables.",
+            folders.most_common(1)[0][0],
+        )
+        raise Unsettled(
+            cause, "If each is a post, name their folder", bundle.name, {"texts": PurePosixPath(folder).name}
+        )
     if len(names) > _MOST:
         raise ask(
             f"it has {len(names):,}, such as {listing(names, 5)}. For a file a post, give their folder as texts=."
@@ -87,9 +98,18 @@ def stacked(parts: Parts) -> tuple[pd.DataFrame, dict[str, list[str]]]:
             [f"{line} ({PurePosixPath(name).name})" for name, table in tables.items() for line in table.index]
         )
         whole = whole.fillna("").astype(TEXT).set_axis(lines if lines.is_unique else range(1, len(lines) + 1))
-    is_split = all(map(split_of, tables))
+    splits = [split_of(name) for name in tables]
+    # Beside a test part, the rest is for training.
+    is_split = all(splits) or ("test" in splits and "train" not in splits)
+    names = [PurePosixPath(name).name for name in tables]
     if is_split or len(tables) > 1:
-        values = [split_of(name) if is_split else PurePosixPath(name).name for name in tables]
+        values = (
+            [split or "train" for split in splits]
+            if is_split
+            else names
+            if len(set(names)) == len(names)
+            else list(tables)
+        )
         column = pd.Series(values, dtype=TEXT).repeat([len(table) for table in tables.values()]).set_axis(whole.index)
         # A column of the files' own wins.
         own = next((name for name in whole if plain(name) in USUAL["split"]), "split") if is_split else "file"

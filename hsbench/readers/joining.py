@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 import pandas as pd
@@ -16,6 +17,7 @@ from hsbench.readers.gathering import is_headless
 from hsbench.readers.recognising import holds_prose
 from hsbench.storage.dtypes import TEXT
 
+_LOOKED_AT = 50
 _WAY_OUT = "Check that the files belong together, or drop and count the rows that have no match"
 
 
@@ -44,58 +46,71 @@ def id_columns(table: pd.DataFrame, named: str | None = None) -> list[str]:
     return list(dict.fromkeys(usual + [name for name in worded if plain(name) not in USUAL["author"]]))
 
 
-def join(
-    table: pd.DataFrame, other: pd.DataFrame, names: tuple[str, str], key: str | None, drops: bool
-) -> tuple[pd.DataFrame, str | None, int]:
-    """Both tables' columns; the column that joined them, if any; and the rows of `other` that found no post."""
-    own = [locate(key, list(table), names[0])] if key and key.isdecimal() else id_columns(table, key)
-    pairs = [(one, two) for one in own for two in id_columns(other, key)] if key != "" else []
-    if not pairs:
-        return _by_line(table, other, names), None, 0
-    one, two = max(
-        pairs, key=lambda pair: keys_of(table[pair[0]]).drop_duplicates().isin(keys_of(other[pair[1]])).sum()
-    )
-    ours, theirs = keys_of(table[one]), keys_of(other[two])
-    if all("split" in each for each in (table, other)) and ours.duplicated().any():
-        # Each part of a split may count from the start.
-        ours, theirs = (keys + " in " + each["split"] for keys, each in ((ours, table), (theirs, other)))
-    for keys, side, name in ((ours, table, names[0]), (theirs, other, names[1])):
-        if keys.duplicated().any() and (
-            not any(map(ballots.names_raters, side)) or (ours.duplicated().any() and theirs.duplicated().any())
-        ):
-            repeated = keys[keys.duplicated()].unique().tolist()
-            cause = f"{name} repeats {len(repeated):,} of its ids ({listing(repeated, 3)}), so the join would guess."
-            raise Error(
-                cause, "Keep one row for each id. Rows that are raters' votes need a column that names the annotator."
-            )
-    lacking = {names[1]: ours[~ours.isin(theirs)], names[0]: theirs[~theirs.isin(ours)]}
-    if len(lacking[names[1]]) == len(ours):
-        cause = f"No id in the column {one} of {names[0]} is in the column {two} of {names[1]}."
-        raise Error(
-            cause,
-            "Name the shared column with id=, or write id= alone to join line by line. "
-            "A spreadsheet may have rounded the ids.",
+@dataclass(frozen=True)
+class Join:
+    """`names` are those of the two sides, and `key` what the user gave as `id=`. With `drops`, rows may lack a match.
+
+    With `has_votes`, one side may have a row for each vote even if no column names the rater.
+    """
+
+    names: tuple[str, str]
+    key: str | None
+    drops: bool
+    has_votes: bool
+
+    def of(self, table: pd.DataFrame, other: pd.DataFrame) -> tuple[pd.DataFrame, str | None, int]:
+        """Both tables' columns; the column that joined them, if any; and the rows of `other` that found no post."""
+        if (pair := None if self.key == "" else self._keys(table, other)) is None:
+            return _by_line(table, other, self.names), None, 0
+        ours, theirs = keys_of(table[pair[0]]), keys_of(other[pair[1]])
+        if not ours.isin(theirs).any():
+            cause = f"No id in the column {pair[0]} of {self.names[0]} is in the column {pair[1]} of {self.names[1]}."
+            hint = "Name the shared column with id=, or write id= alone to join line by line."
+            raise Error(cause, f"{hint} A spreadsheet may have rounded the ids.")
+        if "split" in table and "split" in other and ours.duplicated().any():
+            # Each part of a split may count from the start.
+            ours, theirs = ours + " in " + table["split"], theirs + " in " + other["split"]
+        self._check([ours, theirs], [table, other])
+        sides = (pd.DataFrame({"key": keys.array, side: range(len(keys))}) for side, keys in enumerate((ours, theirs)))
+        places = next(sides).merge(next(sides), how="left")
+        left = table.iloc[places[0]]
+        right = other.drop(columns=pair[1]).reset_index(drop=True).reindex(places[1].fillna(-1).astype(int)).fillna("")
+        left = left if left.index.is_unique else left.set_axis(range(1, len(left) + 1))
+        return _beside(left, right, is_headless(other)), pair[0], theirs[~theirs.isin(ours)].nunique()
+
+    def _keys(self, table: pd.DataFrame, other: pd.DataFrame) -> tuple[str, str] | None:
+        """Columns of ids; or else any two that hold the same values, so that rows are never paired against those."""
+        named = self.key and self.key.isdecimal() and [locate(self.key, list(table), self.names[0])]
+        candidates = [named or id_columns(table, self.key), id_columns(other, self.key)]
+        is_by_name = all(candidates)
+        if not is_by_name:
+            candidates = [
+                [name for name in list(each)[:_LOOKED_AT] if 2 * keys_of(each[name]).nunique() > max(len(each), 4)]
+                for each in (table, other)
+            ]
+        ours, theirs = (
+            {name: set(keys_of(each[name]).tolist()) for name in names}
+            for each, names in zip((table, other), candidates, strict=True)
         )
-    if not drops and (
-        told := [
-            f"{name} lacks {ids.nunique():,} of the other file's ids ({listing(ids.unique().tolist(), 3)})"
-            for name, ids in lacking.items()
-            if len(ids)
+        shares = {(one, two): len(ours[one] & theirs[two]) / (len(ours[one]) or 1) for one in ours for two in theirs}
+        best = max(shares, key=shares.__getitem__, default=None)
+        return best if best and (is_by_name or shares[best] > 0.5) else None
+
+    def _check(self, keys: Sequence[pd.Series], tables: Sequence[pd.DataFrame]) -> None:
+        repeats = [each[each.duplicated()].unique().tolist() for each in keys]
+        for ids, table, name in zip(repeats, tables, self.names, strict=True):
+            if ids and (all(repeats) or not (self.has_votes or any(map(ballots.names_raters, table)))):
+                cause = f"{name} repeats {len(ids):,} of its ids ({listing(ids, 3)}), so the join would guess."
+                raise Error(cause, "Keep one row for each id. If the rows are raters' votes, add votes=LABEL_COLUMN.")
+        lacking = [own[~own.isin(others)].unique().tolist() for own, others in (keys, keys[::-1])]
+        told = [
+            f"{name} lacks {len(ids):,} of the other file's ids ({listing(ids, 3)})"
+            for name, ids in zip(self.names[::-1], lacking, strict=True)
+            if ids
         ]
-    ):
-        raise Unsettled(
-            f"Some ids are missing from the join: {'; '.join(told)}.", _WAY_OUT, names[0], {"unmatched": "drop"}
-        )
-    places = pd.DataFrame({"key": ours.array, "one": range(len(ours))}).merge(
-        pd.DataFrame({"key": theirs.array, "two": range(len(theirs))}), how="left"
-    )
-    left, right = (
-        table.iloc[places["one"]],
-        other.drop(columns=two).reset_index(drop=True).reindex(places["two"].fillna(-1).astype(int)),
-    )
-    left = left if left.index.is_unique else left.set_axis(other.index[places["two"].fillna(0).astype(int)])
-    left = left if left.index.is_unique else left.set_axis(range(1, len(left) + 1))
-    return _beside(left, right.fillna(""), is_headless(other)), one, lacking[names[0]].nunique()
+        if told and not self.drops:
+            cause = f"Some ids are missing from the join: {'; '.join(told)}."
+            raise Unsettled(cause, _WAY_OUT, self.names[0], {"unmatched": "drop"})
 
 
 def _by_line(table: pd.DataFrame, other: pd.DataFrame, names: tuple[str, str]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hsbench import limits
 from hsbench.errors import Error, Unsettled
-from hsbench.readers import labels
+from hsbench.readers import labels, lists
 from hsbench.readers.columns import heading_words, listing
 from hsbench.readers.labels import UNLABELLED, UNLISTED
 
@@ -46,10 +46,12 @@ class Labelling:
         column: str,
         negative: Sequence[str] = (),
         is_strict: bool = True,
+        voted: Sequence[str] = (),
     ) -> "Labelling":
         """Check what the user asked for against the tidied labels, or recognise plain ones.
 
-        Unless it `is_strict`, no label is a set and no doubt is raised, as in the runs of format 1.
+        Unless it `is_strict`, no label is a set and no doubt is raised, as in the runs of format 1. The user may
+        also list labels that were only `voted` for.
         """
         whole, where = given.dropna().unique().tolist(), labels.place(column, source)
         if threshold is not None:
@@ -60,10 +62,15 @@ class Labelling:
                     else f"needs numbers, but the labels {where} are: {labels.shown(given)}"
                 )
                 raise Error(f"threshold= {why}.", "Use positive=.")
+            if is_strict and set(whole) == {"-1", "0", "1"}:
+                raise Error(
+                    f"The label '-1' {where} may stand for no label.",
+                    "In place of threshold=, give positive= and negative=.",
+                )
             return cls(threshold=threshold)
         sets = labels.sets_among(whole) if is_strict else {}
         values = labels.members(whole, sets)
-        hateful, harmless = (labels.chosen(given, each, where, sets) for each in (positive, negative))
+        hateful, harmless = (labels.chosen(given, each, where, sets, voted) for each in (positive, negative))
         if both := set(hateful) & set(harmless):
             raise Error(f"The label '{min(both)}' is in both positive= and negative=.", "Keep it in one.")
         rest = [value for value in values if value not in hateful]
@@ -75,6 +82,11 @@ class Labelling:
             raise Unsettled(
                 cause, advice, source, {"negative": "/".join(others) if len(others) <= 8 else "LABEL/LABEL"}
             )
+        if harmless and not hateful and (doubtful := [value for value in rest if value in _DOUBTFUL - set(harmless)]):
+            others = [value for value in rest if value not in (*doubtful, *harmless)]
+            if others and is_strict:
+                cause = f"The label '{doubtful[0]}' {where} may stand for no label, and would count as hate."
+                raise Unsettled(cause, "List the labels that are hate too", source, {"positive": "/".join(others[:8])})
         if hateful or harmless:
             return cls(hateful, None, harmless, sets)
         is_turned = is_strict and _HARMLESS.fullmatch(heading_words(column)) and not labels.speak_of_hate(values)
@@ -90,7 +102,7 @@ class Labelling:
     def _side(self, value: str) -> int:
         if self.threshold is not None:
             return labels.as_number(value) >= self.threshold
-        own = {value, *self.sets.get(value, ())}
+        own = {value, *(self.sets.get(value) or lists.items(value) or ())}
         if not self.positive and self.negative:
             return value not in self.negative and not set(self.sets.get(value, [value])) <= set(self.negative)
         if not own.isdisjoint(self.positive):
@@ -118,6 +130,7 @@ def _question(given: pd.Series, values: Sequence[str], source: str, column: str)
             f"The labels {where} are scores from {numbers[0]:g} to {numbers[-1]:g}.",
             (numbers[0] + numbers[-1]) / 2,
         )
+        middle = 0.5 if 0 <= numbers[0] < 0.5 <= numbers[-1] <= 1 else middle
         return Unsettled(cause, "Say from which score a post is hate", source, {"threshold": f"{middle:.2g}"})
     shown = labels.shown(given)
     if len(numbers) == len(values) > 2 and numbers[0] == 0 and not _OF_CLASSES.search(heading_words(column)):

@@ -184,7 +184,7 @@ def publishable(labels: pd.Series) -> dict[str, int]:
     """Rows by label, to be saved with a run."""
     counts = labels.value_counts()
     kept = {value: int(count) for value, count in counts.items() if _may_publish(value, count)}
-    rest = {f"{len(counts) - len(kept)} rare or long values": int(counts.sum()) - sum(kept.values())}
+    rest = {"rare or long values": int(counts.sum()) - sum(kept.values())}
     return dict(sorted(kept.items())) | (rest if len(kept) < len(counts) else {})
 
 
@@ -212,15 +212,19 @@ def as_plain(labels: pd.Series) -> bytes:
     return np.where(labels.isna(), UNLABELLED, labels.isin(hate)).astype(np.int8).tobytes() if hate else b""
 
 
-def of_flags(flags: pd.DataFrame, source: str) -> tuple[pd.Series, tuple[str, ...]]:
-    """From columns of 0 and 1: the set of those that each row has, or `none`; and the names that some row has."""
+def of_flags(flags: pd.DataFrame, source: str, threshold: float | None) -> tuple[pd.Series, tuple[str, ...]]:
+    """From columns of 0 and 1, or of scores: the set of those that each row has, or `none`; and all that occur."""
     names, has, is_unknown = [_tidy(name) for name in flags], [], np.zeros(len(flags), bool)
     for name, column in flags.items():
         values = tidy(column)
+        if threshold is None:
+            values = values.mask(values == "-1")
+        elif all(map(is_number, scores := values.dropna().unique())):
+            values = values.map({score: str(int(as_number(score) >= threshold)) for score in scores}).astype(TEXT)
         for line, value in values[values.notna() & ~values.isin(YES | NO | {"x"})].items():
             raise Error(
                 f"Line {line} of {source}: '{value[:40]}' in the column {name} is not 0 or 1.",
-                "Each column in label=a/b/c says whether a post has that label.",
+                "For columns of scores or counts, add threshold=.",
             )
         has.append(values.isin(YES | {"x"}).to_numpy())
         # In a column with marks alone, an empty cell is a no.

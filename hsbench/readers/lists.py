@@ -27,6 +27,14 @@ def items(cell: str) -> list[Any] | None:
     return [_unquoted(item) for item in _ITEM.findall(cell[1:-1])]
 
 
+def values(cell: str) -> list[Any] | None:
+    """Those of a cell that is an object, such as each rater's vote under their name."""
+    for parse in (json.loads, ast.literal_eval) if cell.startswith("{") else ():
+        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, AttributeError):
+            return list(parse(cell).values())
+    return None
+
+
 def _unquoted(item: str) -> str:
     if item[0] not in "'\"":
         return item

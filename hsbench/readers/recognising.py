@@ -15,7 +15,7 @@ _TEXT = re.compile(
 _HATE = r"hate|hateful|hatespeech|hs"
 _LABEL = re.compile(
     rf"\b(?:{_HATE}|labels?|class|category|target|annotation|gold|toxic|toxicity|offensive|offense|offence|abusive|"
-    r"abuse|racist|racism|sexist|sexism|misogynous|misogyny|odio|hass|haine)\b"
+    r"abuse|racist|racism|sexist|sexism|misogynous|misogyny|homophobia|xenophobia|odio|hass|haine)\b"
 )
 # Beside those words, only these leave a heading's meaning as it is: `spam_label` and `counter_hate` are something else.
 _NEUTRAL = re.compile(r"\b(?:is|id|name|text|str|speech|binary|bin|final|true|majority|score|flag|or not|\d+)\b")
@@ -145,11 +145,16 @@ def _label(table: pd.DataFrame, source: str, present: list[str], positive: Seque
     rivals = [name for name in rivals if positive and labels.holds(tidy[name], positive)] or rivals
     meant = {name: labels.as_plain(tidy[name]) for name in rivals}
     if not set(rivals) & set(named):
-        few = rivals or [
+        few = [
             name for name in list(table)[:_LOOKED_AT] if _could_be_labels(table[name]) and not holds_prose(table[name])
         ]
-        held = {name: tidy[name] if name in tidy else labels.tidy(table[name]) for name in few[:_SHOWN]}
-        raise _with_positive(_lacking("label", source, present, rivals, f" {_held(held)}" * bool(held)), held)
+        held = {
+            name: tidy[name] if name in tidy else labels.tidy(table[name])
+            for name in list(dict.fromkeys(rivals + few))[:_SHOWN]
+        }
+        raise _with_positive(
+            _lacking("label", source, present, _hintable(rivals), f" {_held(held)}" * bool(held)), held
+        )
     best = rivals[0]
     if plain(best) == "label":
         # Its own name settles it, unless another column says in so many words that other posts are hate.
@@ -161,9 +166,13 @@ def _label(table: pd.DataFrame, source: str, present: list[str], positive: Seque
         held = {name: tidy[name] for name in rivals[:_SHOWN]}
         cause = f"{source} has several columns that could be the label: {listing(rivals)}. {_held(held)}"
         sound = [name for name in rivals if meant[name]]
-        likely = [name for name in sound if plain(name) != "target"] or sound
-        raise _with_positive(_choose("label", cause, source, likely, rivals), held)
+        raise _with_positive(_choose("label", cause, source, _hintable(sound), rivals), held)
     return best
+
+
+def _hintable(names: Sequence[str]) -> list[str]:
+    """A target is as often who is attacked."""
+    return [name for name in names if "target" not in heading_words(name).split()]
 
 
 def _held(columns: Mapping[str, pd.Series]) -> str:
@@ -193,6 +202,7 @@ def _could_be_labels(column: pd.Series) -> bool:
 
 
 def _lacking(column: str, source: str, present: list[str], likely: Sequence[str], why: str = "") -> Unsettled:
+    why += "" if likely else f" If it lies elsewhere, add join=FILE{' or texts=FOLDER' * (column == 'text')}."
     cause = f"{source} has no {column} column that hsbench recognises. Its columns: {listing(present)}.{why}"
     return _choose(column, cause, source, likely, likely)
 
