@@ -193,3 +193,15 @@ def test_a_run_of_format_1_still_notices_an_edited_text(cli):
     shutil.copytree(ROOT / "tests/formats/1", "old")
     Path("old/posts.csv").write_text(Path("old/posts.csv").read_text().replace("school", "market"))
     assert "has changed" in cli("report", "old/run", "--by", "gender").err
+
+
+def test_files_of_format_2_open_whole(cli):
+    stored = ROOT / "tests/formats/2"
+    saved, board = json.loads((stored / "run/run.json").read_text()), hsbench.load_run(stored / "run")
+    for old, new in zip(saved["results"], board.record["results"], strict=True):
+        assert {name: new[name] for name in old} == old
+    assert board.predictions().groupby("dataset")["class_scores"].count().to_dict() == {"plain": 0, "posts": 180}
+    rescored = hsbench.load_run(stored / "run", resamples=200).typed.results
+    assert [each.score for each in rescored] == pytest.approx([each["score"] for each in saved["results"]])
+    assert board.fit("posts@lr").classes_.tolist() == ["hate", "neither", "rude"]
+    assert "side=north" in cli("embed", "neighbours", stored / "embedding.npz", "w1ni").out

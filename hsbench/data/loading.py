@@ -102,7 +102,7 @@ def _posts(
     left_out = [(reason, labels.tidy(theirs)) for reason, theirs in ctx.drops]
     every = pd.concat([original, *(theirs for _, theirs in left_out if len(theirs))])
     coding = Coding.choose(
-        every, _left(params, assembly), assembly.positive, assembly.source, heading, is_strict=settled
+        every, _left(params, assembly), assembly.positive, assembly.source, heading, settled, assembly.votes
     )
     if not card.label or params.keys() & {"positive", "negative", "threshold", "classes"}:
         ctx.note(f"Labels: {coding.describe(original)}.")

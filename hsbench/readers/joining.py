@@ -1,7 +1,7 @@
 """Labels, texts or further columns that are published apart from the posts."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -63,7 +63,7 @@ class Join:
         if (pair := None if self.key == "" else self._keys(table, other)) is None:
             return _by_line(table, other, self.names), None, 0
         ours, theirs = keys_of(table[pair[0]]), keys_of(other[pair[1]])
-        if not ours.isin(theirs).any():
+        if set(ours.tolist()).isdisjoint(theirs.tolist()):
             cause = f"No id in the column {pair[0]} of {self.names[0]} is in the column {pair[1]} of {self.names[1]}."
             hint = "Name the shared column with id=, or write id= alone to join line by line."
             raise Error(cause, f"{hint} A spreadsheet may have rounded the ids.")
@@ -76,7 +76,7 @@ class Join:
         left = table.iloc[places[0]]
         right = other.drop(columns=pair[1]).reset_index(drop=True).reindex(places[1].fillna(-1).astype(int)).fillna("")
         left = left if left.index.is_unique else left.set_axis(range(1, len(left) + 1))
-        return _beside(left, right, is_headless(other)), pair[0], theirs[~theirs.isin(ours)].nunique()
+        return _beside(left, right, is_headless(other)), pair[0], len(_without(theirs, ours.tolist()))
 
     def _keys(self, table: pd.DataFrame, other: pd.DataFrame) -> tuple[str, str] | None:
         """Columns of ids; or else any two that hold the same values, so that rows are never paired against those."""
@@ -102,7 +102,7 @@ class Join:
             if ids and (all(repeats) or not (self.has_votes or any(map(ballots.names_raters, table)))):
                 cause = f"{name} repeats {len(ids):,} of its ids ({listing(ids, 3)}), so the join would guess."
                 raise Error(cause, "Keep one row for each id. If the rows are raters' votes, add votes=LABEL_COLUMN.")
-        lacking = [own[~own.isin(others)].unique().tolist() for own, others in (keys, keys[::-1])]
+        lacking = [_without(own, others.tolist()) for own, others in (keys, keys[::-1])]
         told = [
             f"{name} lacks {len(ids):,} of the other file's ids ({listing(ids, 3)})"
             for name, ids in zip(self.names[::-1], lacking, strict=True)
@@ -111,6 +111,12 @@ class Join:
         if told and not self.drops:
             cause = f"Some ids are missing from the join: {'; '.join(told)}."
             raise Unsettled(cause, _WAY_OUT, self.names[0], {"unmatched": "drop"})
+
+
+def _without(keys: pd.Series, others: Iterable[str]) -> list[str]:
+    # Arrow's `isin` takes many times as long over many values.
+    known = set(others)
+    return [key for key in keys.unique().tolist() if key not in known]
 
 
 def _by_line(table: pd.DataFrame, other: pd.DataFrame, names: tuple[str, str]) -> pd.DataFrame:
@@ -161,9 +167,9 @@ def with_texts(
     candidates = (
         [locate(options["id"], list(table), source)] if options.get("id") else [*id_columns(table), *list(table)[:20]]
     )
-    column = max(candidates, key=lambda name: keys_of(table[name]).drop_duplicates().isin(files.keys()).sum())
+    column = max(candidates, key=lambda name: len(files.keys() & keys_of(table[name]).tolist()))
     ids = keys_of(table[column])
-    missing = ids[~ids.isin(files.keys())].unique().tolist()
+    missing = _without(ids, files)
     if len(missing) == ids.nunique():
         raise Error(
             f"No file under texts= is named after an id of {source}.", "Check the folder, or name the column with id=."
