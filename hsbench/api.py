@@ -113,11 +113,14 @@ class Leaderboard(_Shown):
             return Classifier(Blueprint.of(self._data, chosen)).fit_posts(self._data.posts(chosen.trained_on))
 
     def explain(
-        self, cell: str | None = None, terms: str | os.PathLike[str] | None = None, top: int = 10
+        self, cell: str | None = None, terms: str | os.PathLike[str] | Sequence[str] | None = None, top: int = 10
     ) -> Findings[explain.Explanation]:
         """The worst errors, heaviest features and commonest terms of a cell; by default, of each dataset's best."""
         with no_exit():
-            cells, listed = lookup.named_or_best(self.typed, cell), Path(terms) if terms else None
+            cells, listed = (
+                lookup.named_or_best(self.typed, cell),
+                Path(terms) if isinstance(terms, str | os.PathLike) else terms,
+            )
             found = [explain.explain(self._data, each, listed, top) for each in cells]
         return Findings(found, explain_view.view(found))
 

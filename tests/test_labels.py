@@ -237,3 +237,8 @@ def test_several_columns_take_scores_hidden_labels_and_raters():
     rows = pd.DataFrame({"text": np.repeat(TEXTS[:3], 3), "rater": list("xyz") * 3})
     rows = rows.assign(a=[1, 0, 0, 0, 0, 1, 1, 1, 0], b=[0, 1, 0, 0, 0, 0, 0, 0, 0])
     assert load({"data": rows, "label": "a/b"}).labels.tolist() == [1, 0, 1]
+
+
+def test_one_post_that_was_rated_twice_costs_no_column():
+    table = by_rows(annotator="a", author="user").iloc[:61].assign(author=[f"user{n // 2}" for n in range(61)])
+    assert hsbench.load(table)["author"].nunique() == 30

@@ -19,7 +19,8 @@ from support import of_classes, quick, same_predictions, scores
 
 def test_a_dataframe_goes_all_the_way_with_no_file(posts):
     board = quick(posts, ["word-tfidf", "word-tfidf+network"], cache=False)
-    (explained,) = board.explain("word-tfidf")
+    (explained,) = board.explain("word-tfidf", terms=["Zorblins"])
+    assert [term for term, _ in explained.terms] == ["zorblins"]
     assert explained.flagged == board.predictions().query("features == 'word-tfidf'")["prediction"].sum()
     sliced = board.slices("gender")
     assert sliced.to_frame().groupby("features")["size"].sum().tolist() == [400, 400]

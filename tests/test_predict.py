@@ -1,6 +1,7 @@
 """Fitted systems on new posts."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -209,3 +210,14 @@ def test_scikit_learns_scorers_read_it_rightly(names, task, scoring):
     chances = cross_val_predict(fitted, posts, y, cv=2, method="predict_proba")
     assert roc_auc_score(y, chances if task else chances[:, 1], multi_class="ovr") > 0.75
     assert not task or fitted.score(posts, y) > 0.8
+
+
+def test_new_posts_may_be_a_zip_and_no_training_file_is_overwritten(cli, posts):
+    Path("data").mkdir()
+    for name, part in (("a", posts[:200]), ("b", posts[200:])):
+        part.to_csv(f"data/{name}.csv", index=False)
+    shutil.make_archive("new", "zip", "data")
+    expected = quick("data", out="run").fit().decision_function(posts)
+    assert cli("predict", "run", "best", "new.zip", "--out", "out.csv").code == 0
+    np.testing.assert_allclose(pd.read_csv("out.csv")["score"], expected)
+    assert "never overwritten" in cli("predict", "run", "best", "new.zip", "--out", "data/a.csv", "--force").err

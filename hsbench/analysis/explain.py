@@ -1,6 +1,7 @@
 """What a cell got wrong, what it leans on, and what it flags."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -56,10 +57,15 @@ class Explanation(Struct, frozen=True):
     groups: list[Flagged]
 
 
-def explain(data: Reloader, cell: Cell, listed: Path | None, top: int) -> Explanation:
+def explain(data: Reloader, cell: Cell, listed: Path | Sequence[str] | None, top: int) -> Explanation:
     """Errors and terms come from the saved predictions, and weights from a refit on all the training posts."""
     tested, saved = data.posts(cell.dataset).providing(["gender"]), data.run.predictions[cell]
-    terms, classes = Terms(Phrases.read(listed, tested.card.language)) if listed else None, saved.classes
+    language, classes = tested.card.language, saved.classes
+    terms = (
+        Terms(Phrases.read(listed, language) if isinstance(listed, Path) else Phrases(listed, language))
+        if listed
+        else None
+    )
     # Over repeats and seeds: the mean score, and the commonest prediction.
     answers = pd.DataFrame(np.eye(len(classes))[saved.prediction]).assign(score=saved.score).groupby(saved.id).mean()
     answers = answers[["score"]].assign(said=answers.drop(columns="score").to_numpy().argmax(axis=1))
@@ -70,7 +76,7 @@ def explain(data: Reloader, cell: Cell, listed: Path | None, top: int) -> Explan
     )
     is_hate, is_flagged = classes.is_hate[posts["truth"]], classes.is_hate[posts["said"]]
     flagged = posts[is_flagged]
-    found = flagged["cleaned"].map(terms.find if terms else lambda post: _content_words(post, tested.card.language))
+    found = flagged["cleaned"].map(terms.find if terms else lambda post: _content_words(post, language))
 
     def commonest(rows: Any) -> Counted:
         return Counter(term for each in found[rows] for term in each).most_common(top)

@@ -1,6 +1,8 @@
 """Labelling a file of new posts, a piece at a time."""
 
 from collections import Counter
+from collections.abc import Generator
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from hsbench.analysis.reloading import Reloader
 from hsbench.data.settling import are_gone
 from hsbench.errors import Error, summarise
 from hsbench.execution.tasks import one_thread
+from hsbench.monitor import Monitor
+from hsbench.readers.bundles import Bundle, is_bundle
 from hsbench.readers.sources import Source
 from hsbench.readers.streams import writer
 from hsbench.stats.predictions import Cell
@@ -36,11 +40,13 @@ class Labelled(Struct, frozen=True):
 
 def predict(data: Reloader, cell: Cell, source: Source, out: Path, force: bool) -> Labelled:
     blueprint, trained, name = Blueprint.of(data, cell), data.posts(cell.trained_on), source.path.name
-    intake, tables = blueprint.intake(trained), source.raw_chunks(plain_lines=True, monitor=data.monitor)
+    intake, tables = blueprint.intake(trained), _tables(source, data.monitor)
     predicted: Counter[str] = Counter(trained.classes.counted(np.empty(0, int)))
     renamed: dict[str, str] = {}
     rows = 0
-    with writer(out, force, [source.path, *data.files]) as write:
+    if source.path.is_dir() and out.resolve().is_relative_to(source.path.resolve()):
+        raise Error(f"{out} lies among the posts to label.", "Write it outside their folder.")
+    with closing(tables), writer(out, force, [source.path, *data.files]) as write:
         # What is wrong with either file shows before the fit.
         first = next(table for table in tables if len(table))
         found = intake.find(first, source.mapped, name)
@@ -59,6 +65,25 @@ def predict(data: Reloader, cell: Cell, source: Source, out: Path, force: bool) 
             rows += len(table)
     about = str(cell), str(out), len(trained.table), system.threshold
     return Labelled(*about, dict(predicted), rows - predicted.total(), renamed, trained.card.synthetic)
+
+
+def _tables(source: Source, monitor: Monitor) -> Generator[pd.DataFrame, None, None]:
+    """A file in pieces, or each table of a folder or zip in turn."""
+    if not is_bundle(source.path):
+        yield from source.raw_chunks(plain_lines=True, monitor=monitor)
+        return
+    with Bundle.opened(source.path) as bundle:
+        if not (names := bundle.tables()):
+            raise Error(f"{bundle.name} holds no table of posts.")
+        headings: dict[str, set[str]] = {}
+        for name in names:
+            with bundle.file(name) as path:
+                for table in Source(path, source.options).raw_chunks(plain_lines=True, monitor=monitor):
+                    if headings.setdefault(name, set(table)) != headings[names[0]]:
+                        raise Error(
+                            f"The columns of {name} differ from those of {names[0]}.", "Label each file by itself."
+                        )
+                    yield table
 
 
 def _answers(system: FittedSystem, posts: pd.DataFrame, cell: Cell) -> Answers:

@@ -143,6 +143,10 @@ def _paths(value: Any) -> Iterator[Path]:
     if isinstance(value, Path):
         yield value
         yield Source.of(value).path
+        # Those that a folder's dataset may be made of.
+        yield from (
+            (each for each in value.rglob("*") if files.suffix_of(each) in files.TABLES) if value.is_dir() else ()
+        )
     elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _paths(item)

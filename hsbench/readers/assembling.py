@@ -148,7 +148,9 @@ def _vote(assembly: Assembly, wanted: Sequence[str], options: Mapping[str, Any])
     if assembly.votes is None:
         assembly.table, assembly.votes = ballots.in_rows(table, found, columns[0], source)
         assembly.found = {ours: theirs for ours, theirs in found.items() if theirs in assembly.table}
-        assembly.notes.append(f"Its {len(table):,} rows are votes on {len(assembly.table):,} posts.")
+        gone = [name for name in table if name not in (*assembly.table, *columns)]
+        left_out = f" Left out, as they differ by rater: {listing(gone, 8)}." * bool(gone)
+        assembly.notes.append(f"Its {len(table):,} rows are votes on {len(assembly.table):,} posts.{left_out}")
     if assembly.mapped.get("label") and assembly.found.get("label") not in (None, *columns):
         assembly.withheld += [name for name in columns if name in assembly.table]
         return

@@ -132,11 +132,11 @@ def in_rows(table: pd.DataFrame, found: Mapping[str, str], column: str, source: 
     votes: list[list[str]] = [[] for _ in range(posts.max() + 1)]
     for post, vote in zip(cast["post"].tolist(), cast["vote"].tolist(), strict=True):
         votes[post].append(vote)
-    firsts, repeated = np.unique(posts, return_index=True)[1], max(int((np.bincount(posts) > 1).sum()), 1)
+    firsts = np.unique(posts, return_index=True)[1]
 
     def varies(name: str) -> bool:
         codes = pd.factorize(column_as_text(table[name]))[0]
-        return len(np.unique(posts[codes != codes[firsts][posts]])) > _VARYING * repeated
+        return len(np.unique(posts[codes != codes[firsts][posts]])) > _VARYING * len(firsts)
 
     kept = table.iloc[firsts].drop(
         columns=[name for name in table if name != found["text"] and (name in raters or name == column or varies(name))]

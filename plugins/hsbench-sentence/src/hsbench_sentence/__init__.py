@@ -30,6 +30,9 @@ def embed(ctx: hsbench.PrepareContext, posts: Any, model: str, clean: Literal["t
 
     def encode() -> Any:
         known = _vectors(weights)
+        # `predict` may stream any number of posts through here.
+        if len(known) > 200_000:
+            known.clear()
         # Posts of like length together, so that little of a batch is padding.
         new = sorted(set(cleaned) - known.keys(), key=lambda post: (len(post), post))
         for start in range(0, len(new), 256):
