@@ -126,7 +126,12 @@ class Leaderboard(_Shown):
 
     def slices(self, by: str | Sequence[str], cell: str | None = None) -> Findings[slices.Sliced]:
         """The errors of every cell, or of those that `cell` could mean, within each group of a column or of several."""
-        cells = [result.cell for result in lookup.matching(self.typed, cell or "")]
+        is_best = "best" in (cell or "").split("@")
+        cells = (
+            [lookup.one(self.typed, cell)]
+            if is_best
+            else [each.cell for each in lookup.matching(self.typed, cell or "")]
+        )
         found, notes = slices.slice_run(self._data.run, cells, _listed(by), self._data.posts)
         return Findings(found, slices_view.view(found, notes, more=False))
 

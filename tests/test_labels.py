@@ -242,3 +242,9 @@ def test_several_columns_take_scores_hidden_labels_and_raters():
 def test_one_post_that_was_rated_twice_costs_no_column():
     table = by_rows(annotator="a", author="user").iloc[:61].assign(author=[f"user{n // 2}" for n in range(61)])
     assert hsbench.load(table)["author"].nunique() == 30
+
+
+def test_loaded_votes_are_still_votes_after_a_trip_through_a_file():
+    posts = hsbench.load(by_rows(annotator="a"))
+    posts.to_csv("a.csv", index=False)
+    assert load("a.csv").target.votes.tolist() == posts["votes"].tolist()

@@ -18,7 +18,7 @@ def test_folds_keep_authors_and_texts_apart_or_are_refused(drawn, folds, seed):
     table = pd.DataFrame(
         [(f"post {text}", label, author) for text, label, author in drawn], columns=["text", "label", "author"]
     )
-    posts = load(table)
+    posts = load({"data": table, "votes": ""})
     try:
         made = schemes.within(posts, Options(folds=folds, seed=seed)).folds
     except hsbench.Error as error:

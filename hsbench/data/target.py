@@ -11,7 +11,7 @@ import pandas as pd
 from hsbench import limits, votes
 from hsbench.data.classes import PLAIN, Classes
 from hsbench.errors import Error
-from hsbench.readers import ballots, labels
+from hsbench.readers import ballots, labels, lists
 from hsbench.readers.columns import listing, plain
 from hsbench.readers.labelling import Labelling
 from hsbench.readers.labels import SEVERAL, UNLABELLED, UNLISTED
@@ -150,10 +150,11 @@ class Coding:
 
 def votes_in(table: pd.DataFrame, original: pd.Series) -> tuple[pd.Series | None, list[str]]:
     """The votes that a table holds beside its labels, and their columns: `votes` as tuples, or one for each rater."""
-    if "votes" in table and all(isinstance(cast, list | tuple | np.ndarray) for cast in table["votes"].tolist()):
-        return ballots.tidied(table["votes"].tolist(), table.index), [
-            name for name in ("votes", "agreement") if name in table
-        ]
+    cells = table["votes"].tolist() if "votes" in table else [None]
+    # As `hsbench.load` gives them, also by way of a file.
+    cast: list[Any] = [lists.items(cell) if isinstance(cell, str) else cell for cell in cells]
+    if all(isinstance(each, list | tuple | np.ndarray) and all(map(pd.api.types.is_scalar, each)) for each in cast):
+        return ballots.tidied(cast, table.index), [name for name in ("votes", "agreement") if name in table]
     answers = {*original.dropna().unique().tolist(), *votes.ANSWERS, *YES, *NO}
     named = [name for name in table if votes.is_named_so(name)]
     found = [name for name in named if set(labels.tidy(table[name]).dropna().unique()) <= answers]

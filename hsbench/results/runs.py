@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -137,7 +138,7 @@ def load(path: Path) -> Run:
 def _has_own_predictions(run: Run) -> bool:
     if any(min(each.label.min(), each.prediction.min()) < 0 for each in run.predictions.values()):
         return False
-    recorded = {each.cell: np.ravel(each.matrix or []).tolist() for each in run.record.results if each.status == "ok"}
+    recorded = {each.cell: list(chain(*each.matrix or [])) for each in run.record.results if each.status == "ok"}
     return recorded == {cell: each.counts.tolist() for cell, each in run.predictions.items()}
 
 
