@@ -70,7 +70,9 @@ def test_scores_are_scikit_learns_on_the_saved_predictions(three, options, hate,
         ]
         assert result["metrics"] == pytest.approx(result["metrics"] | expected(rows, hate))
         assert result["matrix"] == oracle.confusion_matrix(rows["label"], rows["prediction"]).tolist()
-        by_class = oracle.precision_recall_fscore_support(rows["label"], rows["prediction"], zero_division=0)[:3]
+        by_class = oracle.precision_recall_fscore_support(
+            rows["label"], rows["prediction"], average=None, zero_division=0
+        )[:3]
         np.testing.assert_allclose([list(result["per_class"][name].values()) for name in NAMES], np.transpose(by_class))
         if "split" in more and result["features"] == features[0]:
             assert result["metrics"]["auc"] == pytest.approx(

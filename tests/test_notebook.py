@@ -46,12 +46,12 @@ def test_loaded_posts_run_as_their_dataset_does(task):
 def test_estimators_and_components_stand_in_a_grid(posts):
     forest, words = RandomForestClassifier(5), TfidfVectorizer(min_df=2)
     counts = make_column_transformer((SimpleImputer(), ["followers", "friends"]))
-    mine = hsbench.Model("lr", lambda ctx: LogisticRegression(C=0.01))
-    grid = [words, [words, counts, "gender"]], [forest, LogisticRegression(C=5), mine, "lr"]
+    mine = hsbench.Model("lr", lambda ctx: LogisticRegression(class_weight={0: 1, 1: 9}))
+    grid = [words, [words, counts, "gender"]], [forest, LogisticRegression(tol=0.01), mine, "lr"]
     board = quick(posts, *grid)
     assert board.typed.options.models == [
         "RandomForestClassifier:n_estimators=5",
-        "LogisticRegression:C=5",
+        "LogisticRegression:tol=0.01",
         "lr",
         "lr #2",
     ]
@@ -65,13 +65,13 @@ def test_estimators_and_components_stand_in_a_grid(posts):
 def test_an_object_is_never_answered_from_the_cache(posts):
     one, other = (
         scores(quick(posts, models=hsbench.Model("mine", build)))
-        for build in (lambda ctx: LogisticRegression(C=0.01), lambda ctx: LogisticRegression(C=100))
+        for build in (lambda ctx: LogisticRegression(class_weight={0: 1, 1: 9}), lambda ctx: LogisticRegression())
     )
     assert one != other
 
 
 def test_a_saved_run_is_refitted_with_its_objects_and_its_dataframe(posts):
-    model = LogisticRegression(C=5)
+    model = LogisticRegression(tol=0.01)
     expected = quick(posts, models=model, out="run").fit().decision_function(posts)
     with pytest.raises(hsbench.Error, match="plugins="):
         hsbench.load_run("run", datasets=posts).fit()

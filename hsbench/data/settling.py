@@ -81,7 +81,7 @@ def _ties(read: pd.DataFrame, name: str, key: str | None) -> pd.Series:
     for column in (column for column in id_columns(read, key) if column != name and values.count()):
         ids = authorship.names_in(read[column])
         # Small numbers may well be both threads and rows.
-        is_reference = re.search("parent|reply", name.lower()) or not matches(values, r"\d{1,7}").any()
+        is_reference = re.search("parent|reply", name.lower()) or not matches(values.dropna(), r"\d{1,7}").all()
         if is_reference and ids.nunique() > 0.9 * len(ids) and values.dropna().isin(ids).mean() > 0.5:
             linked = authorship.joined([values, ids], len(read))
             return values.groupby(linked).transform("first").where(linked >= 0)
