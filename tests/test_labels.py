@@ -1,6 +1,7 @@
 """Labels as they are published: sets, several columns, and votes."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -201,7 +202,7 @@ def test_describe_counts_the_labels_that_it_leaves_out(cli):
     names = [f"kind{n}" for n in range(30)]
     pd.DataFrame({"text": invented(100, 8), "label": names * 2 + ["hate"] * 40}).to_csv("a.csv", index=False)
     out = cli("describe", "a.csv:positive=hate").out
-    assert "(11 more labels)    22" in out
+    assert re.search(r"\(11 more labels\) +22", out)
     assert "and 22 more." in out
     assert len(json.loads(cli("describe", "a.csv:positive=hate", "--format", "json").out)["labels"]) == 31
 

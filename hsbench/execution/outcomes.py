@@ -1,5 +1,6 @@
 """What one system gave on one fold, and its form in the cache."""
 
+import io
 import json
 import traceback
 from collections.abc import Sequence
@@ -46,8 +47,10 @@ class Outcome:
 
     def save(self, path: Path, key: str) -> None:
         about = json.dumps([key, self.reads.inputs(), {name: getattr(self, name) for name in _KEPT}])
-        with path.open("wb") as file:
+        # In memory first: NumPy 2.0 leaves its archive open if the disk is full.
+        with io.BytesIO() as file:
             np.savez(file, **{name: getattr(self, name) for name in _ANSWERS}, about=about.encode())
+            path.write_bytes(file.getvalue())
 
     @classmethod
     def load(cls, path: Path) -> "Outcome":
