@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -176,3 +177,11 @@ def test_calls_that_read_out_of_sight_are_not_cached(run, monkeypatch, read):
         COUNT + f"import pandas as pd\nW = [{read}]\nFEATURES = [hsbench.Feature('lex', lambda _: counting(W.copy))]"
     )
     assert [run(), run()] == [(0.47, False)] * 2
+
+
+def test_a_plugin_installed_just_before_python_starts_does_not_look_edited():
+    script = "import time; from hsbench.plugin.registry import _process_start; print(_process_start(), time.time())"
+    installed = time.time()
+    start, now = map(float, subprocess.check_output([sys.executable, "-c", script]).split())
+    # The system counts a process's start in hundredths of a second.
+    assert installed - 0.05 < start < now

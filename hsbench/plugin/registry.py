@@ -224,9 +224,17 @@ def loaded(file: PluginFile | None, reading: str | None) -> Registry:
 def _first_met(package: str) -> tuple[Reads, float]:
     if package not in sys.modules:
         return Reads(), time.time()
+    return Reads(unseen="it was imported before hsbench could see what it reads"), _process_start()
+
+
+def _process_start() -> float:
     import psutil
 
-    return Reads(unseen="it was imported before hsbench could see what it reads"), psutil.Process().create_time()
+    start: float = psutil.Process().create_time()
+    if sys.platform == "linux":
+        # Linux cuts its boot time to whole seconds, so a plugin installed just before the start would look edited.
+        start += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
+    return start
 
 
 def _provided(module: object) -> list[tuple[str, Component | Suite]]:

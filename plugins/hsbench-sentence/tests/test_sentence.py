@@ -19,7 +19,7 @@ def test_it_keeps_the_plugin_contract():
 def test_each_row_gets_its_own_posts_vector():
     texts = ["a much longer post about the weather", "short", "one in between", "short"]
     found = hsbench_sentence.embed(
-        hsbench.Context(), pd.DataFrame({"text": texts}), hsbench_sentence.DEFAULT_MODEL, "none"
+        hsbench.PrepareContext(), pd.DataFrame({"text": texts}), hsbench_sentence.DEFAULT_MODEL, "none"
     )
     np.testing.assert_allclose(
         found, hsbench_sentence._encoder(hsbench_sentence.DEFAULT_MODEL).encode(texts), atol=2e-3
