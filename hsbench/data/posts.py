@@ -188,7 +188,7 @@ def tidy_rows(name: str, table: pd.DataFrame, target: Target, card: Dataset, dro
     ids = table.get("id", numbers)
     # A rounded or absent id names no post, so it never makes two rows one.
     named = ~(values.rounded(ids) | ids.str.lower().isin(ABSENT))
-    ids = ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True).where(named, "row-" + numbers)
+    ids = values.whole(ids).where(named, "row-" + numbers)
     table = pd.concat([ids.rename("id"), table.drop(columns="id", errors="ignore")], axis="columns")
 
     def drop(reason: str, unwanted: pd.Series) -> None:

@@ -143,7 +143,7 @@ def _vote(assembly: Assembly, wanted: Sequence[str], options: Mapping[str, Any])
     columns = columns or [found["label"]]
     if len(columns) > 1:
         assembly.votes = ballots.in_columns(table, columns)
-    elif not is_by_rows and (key or not ballots.mostly_repeat(table, found)):
+    elif not is_by_rows and (key or not ballots.mostly_repeat(ballots.posts_of(table, found)[0])):
         assembly.votes = ballots.in_lists(table[columns[0]], key, source)
     if assembly.votes is None:
         assembly.table, assembly.votes = ballots.in_rows(table, found, columns[0], source)

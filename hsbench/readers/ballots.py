@@ -91,8 +91,10 @@ def in_lists(column: pd.Series, key: str, source: str) -> pd.Series | None:
 def posts_of(table: pd.DataFrame, found: Mapping[str, str]) -> tuple[np.ndarray, bool]:
     """A code for each row's post, and whether ids tell that. Ids that never repeat may be those of the rows."""
     texts = pd.factorize(column_as_text(table[found["text"]]).str.strip())[0]
-    if "id" in found and column_as_text(table[found["id"]]).duplicated().any():
-        return pd.factorize(pd.factorize(column_as_text(table[found["id"]]))[0] * np.int64(len(table)) + texts)[0], True
+    if "id" in found:
+        ids, distinct = pd.factorize(column_as_text(table[found["id"]]))
+        if len(distinct) < len(table):
+            return pd.factorize(ids * np.int64(len(table)) + texts)[0], True
     return texts, False
 
 
@@ -105,16 +107,15 @@ def are_rows(table: pd.DataFrame, found: Mapping[str, str]) -> bool:
     return bool(several.any() if by_id else several.mean() >= 0.5)
 
 
-def mostly_repeat(table: pd.DataFrame, found: Mapping[str, str]) -> bool:
-    posts = posts_of(table, found)[0]
+def mostly_repeat(posts: np.ndarray) -> bool:
     return bool((np.bincount(posts) > 1)[posts].mean() >= 0.5)
 
 
 def disputed(table: pd.DataFrame, found: Mapping[str, str]) -> int:
     """The number of posts whose rows differ in their labels, if those are too many for chance; otherwise 0."""
-    if not mostly_repeat(table, found):
-        return 0
     posts = posts_of(table, found)[0]
+    if not mostly_repeat(posts):
+        return 0
     differ = pd.Series(labels.tidy(table[found["label"]]).array).groupby(posts).nunique() > 1
     return int(differ.sum()) if differ.sum() >= max(5, 0.05 * len(differ)) else 0
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hsbench import limits
 from hsbench.errors import Error, Unsettled
-from hsbench.readers import ballots
+from hsbench.readers import ballots, values
 from hsbench.readers.bundles import Bundle
 from hsbench.readers.cells import column_as_text
 from hsbench.readers.columns import USUAL, heading_words, listing, locate, plain
@@ -22,7 +22,7 @@ _WAY_OUT = "Check that the files belong together, or drop and count the rows tha
 
 
 def keys_of(column: pd.Series) -> pd.Series:
-    return column_as_text(column).str.strip().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    return values.whole(column_as_text(column).str.strip())
 
 
 def id_columns(table: pd.DataFrame, named: str | None = None) -> list[str]:

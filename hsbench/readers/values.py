@@ -48,7 +48,7 @@ def typed(column: pd.Series, source: str) -> pd.Series:
     # NA is also Namibia.
     column = column.mask(column.str.lower().isin(UNKNOWN) & ((column != "NA") | (name != "location")))
     if name == "author":
-        return column.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+        return whole(column)
     if name == "age":
         years = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
         return years.mask(years < 0) if years.count() == column.count() else column.str.lower()
@@ -94,6 +94,11 @@ def _count(cell: str, text: str, decimal_marks: set[str]) -> float:
     if _EXPONENT.fullmatch(text):
         return float(text.replace(",", "."))
     raise _Unreadable(cell, "is not a count")
+
+
+def whole(ids: pd.Series) -> pd.Series:
+    """Ids without the `.0` that they gain in a column of floats."""
+    return ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
 
 
 def rounded(ids: pd.Series) -> pd.Series:
