@@ -137,3 +137,11 @@ def test_two_equal_repeats_cost_nothing_against_five_seeds(cli, signals):
     )
     own, outside = (cli("compare", "run", name, "noisy", "--format", "json").json for name in ("weak", "outside.csv"))
     assert outside["delta_ci"] == pytest.approx(own["delta_ci"], abs=0.01)
+
+
+@pytest.mark.parametrize("features", [["weak", "noisy"], ["noisy", "weak"]])
+def test_auc_compares_five_fits_with_one(signals, features):
+    for seed in range(3):
+        rows = quick(signals, features, split="holdout", metric="auc", seed=seed, plugins=[plugin(SIGNALS)]).to_frame()
+        assert rows["delta"][1] == pytest.approx(rows["score"][1] - rows["score"][0])
+        assert rows["delta_ci"][1][0] < rows["delta"][1] < rows["delta_ci"][1][1]

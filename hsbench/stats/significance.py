@@ -173,7 +173,7 @@ def difference(a: Predictions, b: Predictions, metric: str | OfCounts, resamples
     if metric == "auc":
         from hsbench.stats import auc
 
-        low = high = resampled = np.subtract(*auc.bootstrap([a, b], _units(a), resamples, rng))
+        low = high = resampled = np.subtract(*auc.bootstrap([one, other], _units(one), resamples, rng))
         swapped = auc.swapped(one, other, _units(one), resamples, rng)
     else:
         of, of_a, of_b = metrics.of_counts(metric), group_counts(one), group_counts(other)
