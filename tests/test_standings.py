@@ -2,6 +2,7 @@
 
 import importlib
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import pytest
 from hsbench.reports import formats
 from hsbench.reports.views import board as board_view
 from hsbench.results import runs
+from hsbench.stats.predictions import Cell, Predictions
+from hsbench.stats.standings import Scoring, score_cells
 from support import ROOT, SIGNALS, invented, plugin, quick
 
 
@@ -102,3 +105,21 @@ def test_a_rule_of_a_few_words_that_beats_the_model_is_not_passed(cli):
     (found,) = (check for check in checks if check["name"] == "shortcut-terms")
     assert found["model"] < found["score"] < 0.6
     assert found["status"] != "pass"
+
+
+def test_a_lucky_row_below_a_worse_one_is_never_called_tied():
+    rng, label = np.random.default_rng(0), np.arange(3000) % 2
+    folds = np.arange(3000) // 600
+
+    def system(errors, seeds=0):
+        answers = Predictions.plain(label, label ^ (rng.random(3000) < errors))
+        return replace(answers, fold=folds, seeds=seeds)
+
+    systems = {
+        "best": system(0.1),
+        "steady": system(0.16),
+        "lucky": system(np.array([0.1, 0.4, 0.1, 0.1, 0.4])[folds], 5),
+    }
+    cells = {Cell("d", name, "m", "d"): each for name, each in systems.items()}
+    figures = score_cells(cells, Scoring("macro-f1", ["best"], 1000, 0), 1)
+    assert [each.standing for each in figures.values()] == ["best", "worse", "inconclusive"]

@@ -122,8 +122,14 @@ def _compare(
     while remaining and among(p_values[remaining[-1]], len(remaining) + 1) < ALPHA:
         add(remaining.pop(), standing="worse")
     add(best, standing="best")
+    first_worse = min((figures[cell].rank for cell in rest if cell not in remaining), default=np.inf)
     for cell in remaining:
-        add(cell, standing="inconclusive" if weakness(scoring.metric, table[best], table[cell]) else "tied")
+        # A row below one that is worse has escaped only since a few fits say little of its luck.
+        has_escaped = bool(table[cell].seeds) and figures[cell].rank > first_worse
+        add(
+            cell,
+            standing="inconclusive" if has_escaped or weakness(scoring.metric, table[best], table[cell]) else "tied",
+        )
 
 
 def _no_winner(ranked: Sequence[Predictions], scoring: Scoring, is_thin: bool) -> str | None:

@@ -37,6 +37,10 @@ def warnings(record: Record, protocol: ProtocolRecord, results: Sequence[CellRes
         )
     if any(result.seeds == 2 for result in results):
         yield "Two seeds say little of a method's luck, so its ties are inconclusive. Use more --repeats or --folds."
+    elif any(result.standing == "inconclusive" and (result.seeds or 0) > 2 for result in results) and any(
+        result.standing == "worse" for result in results
+    ):
+        yield "A row that depends on the seed needs more fits to be called worse. Use more --repeats."
     if protocol.effective_groups < FEW_GROUPS:
         units = "authors" if by_author else "texts"
         yield (
