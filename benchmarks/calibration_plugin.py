@@ -1,4 +1,4 @@
-"""The features of calibration.py."""
+"""The features of the calibration scripts."""
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -39,6 +39,12 @@ def projection(ctx, salt: int = 0, size: int = 24):
     return FunctionTransformer(lambda rows: rows @ matrix)
 
 
+def pick(ctx, name: str = "0", size: int = 4):
+    """Two of a view's columns, which the seed chooses."""
+    chosen = np.random.default_rng([ctx.seed, int(name)]).permutation(size)[:2]
+    return FunctionTransformer(lambda posts: posts.to_numpy()[:, chosen])
+
+
 @hsbench.hookimpl
 def hsbench_features():
     # The first release has no such option, and its power is measured with this plugin too.
@@ -46,5 +52,6 @@ def hsbench_features():
     return [
         hsbench.Feature("view", view, columns, light=True, **steady),
         hsbench.Feature("words", words, lambda name: [f"v{name}"], light=True, **steady),
+        hsbench.Feature("pick", pick, columns, light=True),
         hsbench.Feature("projection", projection, prepare=counts, light=True),
     ]

@@ -43,11 +43,13 @@ class Copies:
 
     So a chain of small changes is cut somewhere. `links` are the pairs of `texts` that are copies across such a cut.
     `templated` counts the posts that fill one template, if most do. Among those, only equal texts are copies.
+    `keys` are hashes of the distinct texts, the same in any dataset.
     """
 
     groups: np.ndarray
     texts: np.ndarray
     links: np.ndarray
+    keys: np.ndarray
     templated: int = 0
 
     def of(self, rows: np.ndarray, among: np.ndarray) -> np.ndarray:
@@ -74,7 +76,8 @@ def find_copies(cleaned: Sequence[str], numbered: bool = False) -> Copies:
     free = _of_one_template(posts, leaders)
     links = links[(leaders[links[:, 0]] != leaders[links[:, 1]]) & ~free[links].any(axis=1)]
     leaders[free] = np.flatnonzero(free)
-    return Copies(pd.factorize(leaders[texts])[0], texts, links, int(free[texts].sum()))
+    keys = pd.util.hash_array(np.array([letters[row] for row in firsts if letters[row]], object), categorize=False)
+    return Copies(pd.factorize(leaders[texts])[0], texts, links, keys, int(free[texts].sum()))
 
 
 def _without(posts: Any, pattern: str, replacement: str) -> Any:

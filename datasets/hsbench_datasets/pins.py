@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 import hsbench
+from hsbench.citations import Bibliography
 
 
 @cache
@@ -22,11 +23,4 @@ def pinned(dataset: str) -> list[hsbench.Remote]:
     ]
 
 
-@cache
-def _entries() -> dict[str, str]:
-    entries = files("hsbench_datasets").joinpath("citations.bib").read_text(encoding="utf-8").strip().split("\n\n")
-    return {entry.partition("{")[2].partition(",")[0]: entry for entry in entries}
-
-
-def bibtex(*keys: str) -> str:
-    return "\n\n".join(_entries()[key] for key in keys)
+bibtex = Bibliography("hsbench_datasets")

@@ -57,7 +57,7 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
     run = data.run
     metric, settings = options.metric, (options.metric, options.resamples, options.seed)
     names = (first, second)
-    files = {name: Source.of(name) for name in names if _is_file(name, run)}
+    files = {name: Source.of(name) for name in names if is_file(name, run)}
     named = {
         name: lookup.matching(run.record, f"{dataset or ''}@{name}" if dataset else name)
         for name in names
@@ -119,7 +119,7 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
     )
 
 
-def _is_file(name: str, run: Run) -> bool:
+def is_file(name: str, run: Run) -> bool:
     try:
         lookup.matching(run.record, name)
     except Error:

@@ -10,6 +10,7 @@ import pandas as pd
 from msgspec import structs
 
 from hsbench.errors import Error, unknown
+from hsbench.execution.comparing import compared
 from hsbench.execution.recording import parts_of
 from hsbench.execution.scoring import scored
 from hsbench.plugin.registry import Registry
@@ -32,12 +33,18 @@ def reopen(folders: Sequence[Path], changes: Mapping[str, Any], plugins: Sequenc
         raise Error("No run is named.", "Give the folder of a saved run.")
     if strange := [key for key in changes if key not in _RESCORING]:
         raise unknown("option", strange[0], _RESCORING)
-    run = reduce(_merge, map(runs.load, folders))
+    return rescored(reduce(_merge, map(runs.load, folders)), changes, plugins)
+
+
+def rescored(run: Run, changes: Mapping[str, Any], plugins: Sequence[Path] = ()) -> Run:
+    """A run with all its figures under the `changes`. One that was just merged has no folder, and no figures yet."""
     checked = Options().updated(changes)
     changes = {key: getattr(checked, key) for key in changes}
     if baseline := changes.get("baseline"):
         changes["baseline"] = _feature_set(run, baseline, plugins)
-    return scored(run, **changes) if changes or len(folders) > 1 else run
+    if changes or run.folder is None:
+        return scored(run, **changes)
+    return compared(run) if run.record.overall is None else run
 
 
 def _feature_set(run: Run, given: Any, plugins: Sequence[Path]) -> str:
@@ -133,18 +140,24 @@ def _merge(first: Run, second: Run) -> Run:
     for dataset in other.datasets:
         ours = datasets.get(dataset.name, structs.replace(dataset, folds=[]))
         folds = [fold for fold in dataset.folds if (dataset.name, fold.trained_on) in new]
-        datasets[dataset.name] = structs.replace(ours, folds=ours.folds + folds)
+        datasets[dataset.name] = structs.replace(
+            ours, folds=ours.folds + folds, overlaps=dataset.overlaps | ours.overlaps
+        )
     options = structs.replace(
         one.options,
         datasets=list(dict.fromkeys(one.options.datasets + other.options.datasets)),
         test_on=list(dict.fromkeys(one.options.test_on + other.options.test_on)),
         features=list(components.features),
         models=list(components.models),
+        plugins=list(dict.fromkeys(one.options.plugins + other.options.plugins)),
     )
     record = structs.replace(
         one,
         options=options,
-        origins={**other.origins, **one.origins},
+        versions=other.versions | one.versions,
+        origins=other.origins | one.origins,
+        methods=other.methods | one.methods,
+        inputs=list(dict.fromkeys(one.inputs + other.inputs)),
         components=components,
         datasets=list(datasets.values()),
         protocols=one.protocols + [other.protocol(*key) for key in new],

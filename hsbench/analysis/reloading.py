@@ -1,7 +1,7 @@
 """Getting back the posts that a saved run was made on."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,7 @@ from hsbench.readers.columns import KNOWN
 from hsbench.readers.sources import Source
 from hsbench.results.record import DatasetRecord
 from hsbench.results.runs import Run
+from hsbench.storage import paths
 from hsbench.storage.dtypes import TEXT
 from hsbench.systems.grid import Grid
 
@@ -140,13 +141,7 @@ def _readings(asked: Request, saved: DatasetRecord) -> Iterator[Request]:
 
 
 def _paths(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-        yield Source.of(value).path
+    for path in paths.within(value):
+        yield from (path, Source.of(path).path)
         # Those that a folder's dataset may be made of.
-        yield from (
-            (each for each in value.rglob("*") if files.suffix_of(each) in files.TABLES) if value.is_dir() else ()
-        )
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _paths(item)
+        yield from (each for each in path.rglob("*") if files.suffix_of(each) in files.TABLES) if path.is_dir() else ()

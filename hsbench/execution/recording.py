@@ -53,7 +53,7 @@ def record(
         components=Components(
             *({named.label: parts_of(named) for named in each} for each in (grid.feature_sets, grid.models))
         ),
-        datasets=[_dataset(posts, list(planned)) for posts in datasets],
+        datasets=[_dataset(posts, list(planned), datasets) for posts in datasets],
         protocols=[_protocol(protocol) for protocol in planned],
         results=[result for result, _ in found],
     )
@@ -101,7 +101,7 @@ def _holds_path(value: Any) -> bool:
     return isinstance(value, Path) or (isinstance(value, list) and any(map(_holds_path, value)))
 
 
-def _dataset(posts: Posts, protocols: Sequence[Protocol]) -> DatasetRecord:
+def _dataset(posts: Posts, protocols: Sequence[Protocol], every: Sequence[Posts]) -> DatasetRecord:
     card, tested = posts.card, [protocol for protocol in protocols if protocol.tested is posts]
     trained, hateful = [protocol for protocol in protocols if protocol.source is posts], posts.target.hateful
     hate_by_author = posts.table["author"][hateful].value_counts() if posts.has("author") else pd.Series()
@@ -138,7 +138,13 @@ def _dataset(posts: Posts, protocols: Sequence[Protocol]) -> DatasetRecord:
         settled=True,
         bibtex=card.bibtex,
         concept=card.concept,
+        overlaps={other.name: _overlap(posts, other) for other in every if other is not posts},
     )
+
+
+def _overlap(posts: Posts, other: Posts) -> float:
+    keys = pd.Index(posts.copies.keys)
+    return round(float(keys.isin(other.copies.keys).sum() / max(len(keys), 1)), 4)
 
 
 def _folds(protocol: Protocol) -> Iterator[FoldRecord]:
@@ -202,6 +208,7 @@ def _results(
                 seconds=round(sum(outcome.seconds for outcome in outcomes), 3),
                 tuned=[outcome.chosen or {} for outcome in outcomes] if worst.chosen is not None else None,
                 notes=list(dict.fromkeys(notes)),
+                removed=plan.features.removed,
             )
             if worst.status != "ok":
                 yield result, None

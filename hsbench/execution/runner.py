@@ -9,6 +9,7 @@ from hsbench.data.posts import Posts
 from hsbench.data.requests import Request, requests
 from hsbench.errors import Error
 from hsbench.execution import planning, recording, scheduling
+from hsbench.execution.provenance import with_provenance
 from hsbench.execution.scoring import require_metric, scored
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin.fingerprints import Fingerprints
@@ -37,6 +38,8 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Execution:
         monitor.notice(f"The plugin {plugin.origin} did not load: {plugin.problem}")
     if options.test_size != Options.test_size and options.split != "holdout":
         monitor.notice("--test-size has no effect without --split holdout.")
+    if options.ablate and all(len(each.choices) == 1 for each in grid.feature_sets):
+        monitor.notice("--ablate has no effect here: no feature set joins several features with +.")
     sources, targets = _requests(options, registry)
     if targets and options.split != "cv" and not sources.keys() & targets.keys():
         monitor.notice(
@@ -56,7 +59,7 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Execution:
         reasons = dict.fromkeys(f"{result.features}: {result.reason}" for result in run.record.results)
         hint = "`hsbench list features` shows what each needs."
         raise Error(f"No cell could run. {'; '.join(list(reasons)[:5]).removesuffix('.')}.", hint)
-    return Execution(run, loaded, grid)
+    return Execution(with_provenance(run, registry, list((sources | targets).values()), grid.choices), loaded, grid)
 
 
 def evaluate(chosen: Sequence[Protocol], grid: grids.Grid, options: Options, monitor: Monitor = SILENT) -> Run:

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from hsbench.data.classes import Classes
 from hsbench.errors import Error
+from hsbench.execution.comparing import compared
 from hsbench.readers.columns import listing
 from hsbench.results.record import DatasetRecord, Sizes
 from hsbench.results.runs import Run
@@ -36,9 +37,8 @@ def scored(run: Run, jobs: int | None = None, **changes: Any) -> Run:
     ]
     protocols = [structs.replace(each, majority=majority(each.dataset, each.tested)) for each in record.protocols]
     results = [structs.replace(each, **structs.asdict(figures.get(each.cell, Figures()))) for each in record.results]
-    return replace(
-        run, record=structs.replace(record, options=options, datasets=datasets, protocols=protocols, results=results)
-    )
+    record = structs.replace(record, options=options, datasets=datasets, protocols=protocols, results=results)
+    return compared(replace(run, record=record), jobs)
 
 
 def require_metric(metric: str, name: str, classes: Classes) -> None:

@@ -27,6 +27,8 @@ class Feature:
     steady: its output does not depend on the seed, so it needs no further fits to average its luck out.
     depends: all that its results depend on beside its code, parameters and input, or a function of the parameters that
         returns that: paths, which count by content, and strings. Needed for caching where hsbench cannot see it.
+    title: what a paper's methods call it, as in "TF-IDF of word n-grams".
+    bibtex: the entries that a paper cites for it, or a function of the parameters that returns them.
     """
 
     name: str
@@ -43,6 +45,8 @@ class Feature:
     light: bool = False
     steady: bool = False
     depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
+    title: str = ""
+    bibtex: str | Callable[..., str] = ""
 
     def __post_init__(self) -> None:
         vars(self).update(dict.fromkeys(("quick", "sparse") if self.light else (), True))
@@ -66,6 +70,8 @@ class Model:
     light: bool = False
     steady: bool = False
     depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
+    title: str = ""
+    bibtex: str | Callable[..., str] = ""
 
     def __post_init__(self) -> None:
         vars(self).update(dict.fromkeys(("quick", "read_only") if self.light else (), True))

@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -16,11 +16,11 @@ from typing import Any
 
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin.components import factory
-from hsbench.plugin.onefile import distributions, imports, nodes
+from hsbench.plugin.onefile import PluginFile, distributions, imports, nodes
 from hsbench.plugin.registry import Choice, Registered
 from hsbench.plugin.watching import are_unchanged
 from hsbench.readers.sources import Source
-from hsbench.specs.parameters import call_with, spell
+from hsbench.specs.parameters import call_with, from_home, spell
 from hsbench.storage.cache import digest
 from hsbench.version import IMPORTED, __version__
 
@@ -132,13 +132,8 @@ def _fingerprint(entry: Registered) -> tuple[str, str]:
     if plugin.reads is None:
         return (code, outdated)
     files, found, foreign = _code_of(entry)
-    required = [re.split(r"[^\w.-]", each)[0] for each in (plugin.distribution and plugin.distribution.requires) or ()]
-    libraries = {
-        name: _version(name)
-        for name in [*required, *(each for name in foreign for each in distributions().get(name, ()))]
-    }
     settings = {name: os.environ.get(name) for name in found.settings}
-    code = digest(code, files, libraries, settings)
+    code = digest(code, files, _libraries(entry, foreign), settings)
 
     names = filter(_FILE_NAME.fullmatch, found.strings)
     plugin.reads.note_absence(
@@ -153,6 +148,37 @@ def _fingerprint(entry: Registered) -> tuple[str, str]:
         hidden = [name for name in sorted(foreign - sys.stdlib_module_names - distributions().keys()) if _files(name)]
         return (code, outdated or (f"it imports {hidden[0]}, which is not installed or beside it" if hidden else ""))
     return (code, outdated or (f"hsbench cannot see what {hidden[0]} reads" if hidden else plugin.reads.unseen))
+
+
+def _libraries(entry: Registered, modules: Iterable[str] = ()) -> dict[str, str | None]:
+    """The versions of what a component's distribution requires, and of those that provide the modules."""
+    declared = (entry.plugin.distribution and entry.plugin.distribution.requires) or ()
+    required = [
+        re.split(r"[^\w.-]", each)[0] for each in declared if not (entry.plugin.is_built_in and "extra" in each)
+    ]
+    return {
+        name: _version(name)
+        for name in [*required, *(each for name in modules for each in distributions().get(name, ()))]
+    }
+
+
+def requirements(entries: Iterable[Registered]) -> dict[str, str]:
+    """The installed versions of the libraries behind hsbench and these components."""
+    found: dict[str, str | None] = {}
+    for entry in {entry.plugin.origin: entry for entry in entries if not entry.plugin.own}.values():
+        found |= _libraries(entry, () if entry.plugin.is_built_in else sorted(_code_of(entry)[2]))
+    return {name: version for name, version in found.items() if version}
+
+
+def named_files(file: PluginFile) -> list[Path]:
+    """The data files that a plugin's source names, beside it or in the working folder. None is hidden."""
+    strings = sorted(_mentions(tuple(file.sources)).strings)
+    below = ["", *(each for each in strings if re.fullmatch(r"[\w-][\w/-]{0,99}", each))]
+    folders = [start / each for start in (Path(file.path).parent, Path.cwd()) for each in below]
+    names = [name for name in strings if len(name) < 200 and _FILE_NAME.fullmatch(name)]
+    found = (folder / from_home(name) for folder in filter(Path.is_dir, folders) for name in names)
+    shown = (path for path in found if not any(re.match(r"\.\w", part) for part in path.parts[-2:]))
+    return [path for path in dict.fromkeys(shown) if path.is_file() and str(path) not in file.reads.written]
 
 
 def _code_of(entry: Registered) -> tuple[list[Path], _Mentions, frozenset[str]]:

@@ -53,6 +53,10 @@ class PluginFile:
         return [self.source, *(source for _, source in self.beside)]
 
     @property
+    def hash(self) -> str:
+        return hashlib.sha256(repr([self.source, *sorted(self.beside)]).encode()).hexdigest()
+
+    @property
     def modules(self) -> set[str]:
         return {name.partition("/")[0].removesuffix(".py") for name, _ in self.beside}
 

@@ -9,6 +9,7 @@ from hsbench.results.record import FORMAT, CellResult, Components, Record
 from hsbench.specs.options import Metric
 from hsbench.stats import metrics
 from hsbench.stats.scores import Confusion
+from hsbench.storage import paths
 
 _STEADY_IN_FORMAT_1 = {"word-tfidf", "char-tfidf", "gender", "age", "location", "network", "activity", "profile"}
 _STEADY_IN_FORMAT_1 |= {"author-id", "sentence", "lr", "svm", "majority"}
@@ -44,6 +45,12 @@ def _check(record: Record) -> None:
             _has_figures(result) and result.per_class and result.per_class.keys() == classes[result.dataset]
         ):
             raise ValueError(f"it lacks the figures of {result.features}")
+    compared = [(each.dataset, each.features, each.baseline) for each in record.effects]
+    compared += [(gain.dataset, each.features, each.baseline) for each in record.overall or () for gain in each.gains]
+    if not all(name in classes and record.components.features.keys() >= set(sets) for name, *sets in compared):
+        raise ValueError("its comparisons are not of its results")
+    if not all(paths.is_saved_path(each.path) for each in record.inputs):
+        raise ValueError("one of its inputs has no path")
     options, shares = record.options, {result.train_size for result in record.results}
     if not (shares and shares <= set(options.train_sizes) and options.features and options.models):
         raise ValueError("its results are not those of its options")

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from hsbench.data.classes import Classes
+from hsbench.results.comparisons import Effect, Overall
 from hsbench.specs.options import GroupBy, Metric, Split
 from hsbench.stats.predictions import Cell
 from hsbench.stats.scores import Figures, Number
@@ -35,6 +36,7 @@ class RecordedOptions(Struct, frozen=True):
     resamples: int
     seed: int
     plugins: list[str]
+    ablate: bool = False
 
 
 class Part(Struct, frozen=True):
@@ -48,6 +50,25 @@ class Components(Struct, frozen=True):
     features: dict[str, list[Part]]
     models: dict[str, list[Part]]
 
+    @property
+    def parts(self) -> list[Part]:
+        return [part for each in (*self.features.values(), *self.models.values()) for part in each]
+
+
+class Method(Struct, frozen=True):
+    """What a paper calls a feature or model, and what it cites for it."""
+
+    title: str
+    bibtex: str
+
+
+class Input(Struct, frozen=True):
+    """A file of the user's, with its SHA-256 and what read it. A one-file plugin is `used_by` nothing."""
+
+    path: Any
+    hash: str
+    used_by: str | None
+
 
 class FoldRecord(Struct, frozen=True):
     trained_on: str
@@ -60,7 +81,10 @@ class FoldRecord(Struct, frozen=True):
 
 
 class DatasetRecord(Struct, frozen=True):
-    """`classes` are in the order of the labels. `positive` names those that are hate, and `positives` counts them."""
+    """`classes` are in the order of the labels. `positive` names those that are hate, and `positives` counts them.
+
+    `overlaps` has the share of its distinct texts that each other dataset of the run holds too.
+    """
 
     name: str
     language: str
@@ -89,6 +113,7 @@ class DatasetRecord(Struct, frozen=True):
     settled: bool
     bibtex: str = ""
     concept: str | None = None
+    overlaps: dict[str, float] = {}
 
     @property
     def task(self) -> Classes:
@@ -121,6 +146,8 @@ class ProtocolRecord(Struct, frozen=True):
 
 
 class CellResult(Figures, frozen=True):
+    """`removed` names the feature whose absence made this row, under `--ablate`."""
+
     dataset: str
     features: str
     model: str
@@ -131,6 +158,7 @@ class CellResult(Figures, frozen=True):
     seconds: float
     tuned: list[dict[str, Any]] | None
     notes: list[str]
+    removed: str | None = None
 
     @property
     def cell(self) -> Cell:
@@ -138,7 +166,10 @@ class CellResult(Figures, frozen=True):
 
 
 class Record(Struct, frozen=True):
-    """In memory, a path among a part's `params` or in a dataset's `source` is a `Path`."""
+    """In memory, a path among a part's `params` or in a dataset's `source` is a `Path`, and so is an input's.
+
+    `overall` is None until the run is scored.
+    """
 
     format: int
     options: RecordedOptions
@@ -148,6 +179,10 @@ class Record(Struct, frozen=True):
     datasets: list[DatasetRecord]
     protocols: list[ProtocolRecord]
     results: list[CellResult]
+    effects: list[Effect] = []
+    overall: list[Overall] | None = None
+    methods: dict[str, Method] = {}
+    inputs: list[Input] = []
 
     def dataset(self, name: str) -> DatasetRecord:
         return next(dataset for dataset in self.datasets if dataset.name == name)
@@ -167,9 +202,14 @@ class Record(Struct, frozen=True):
         return [result for result in self.results if result.cell.table == wanted]
 
     @property
+    def pools(self) -> dict[str | None, list[ProtocolRecord]]:
+        """The protocols that may share a verdict: under None those within a dataset, and transfers by their source."""
+        pools: dict[str | None, list[ProtocolRecord]] = {}
+        for protocol in self.protocols:
+            pools.setdefault(protocol.trained_on if protocol.split == "transfer" else None, []).append(protocol)
+        return pools
+
+    @property
     def parameters(self) -> list[dict[str, Any]]:
         """Every mapping that may hold a path."""
-        parts = [
-            part for each in (*self.components.features.values(), *self.components.models.values()) for part in each
-        ]
-        return [*(dataset.source or {} for dataset in self.datasets), *(part.params for part in parts)]
+        return [*(dataset.source or {} for dataset in self.datasets), *(part.params for part in self.components.parts)]

@@ -1,7 +1,6 @@
 """A run as it is saved: figures in run.json, answers in predictions.parquet, and who trained in folds.parquet."""
 
 import json
-import os
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from hsbench.errors import Error
 from hsbench.results import parquet
@@ -19,7 +19,7 @@ from hsbench.results.migration import record_of
 from hsbench.results.record import FORMAT, Record
 from hsbench.stats.predictions import Cell, Predictions, Training
 from hsbench.storage import paths
-from hsbench.storage.atomic import replacing
+from hsbench.storage.atomic import new_folder, require_new
 from hsbench.storage.jsontext import as_json, plain
 
 RUNS = Path("hsbench-runs")
@@ -60,30 +60,17 @@ class Run:
 
 def destination(out: Path | None) -> Path:
     """The folder to save in, checked before any work is done."""
-    folder = (out or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}").absolute()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir()) or folder.samefile(Path.cwd())):
-        holds = "already holds a run" if (folder / "run.json").exists() else "is in use"
-        raise Error(f"{out} {holds}, and hsbench never overwrites.", "Give --out a new folder.")
-    parent = next(parent for parent in folder.parents if parent.exists())
-    if not parent.is_dir() or not os.access(parent, os.W_OK):
-        raise Error(f"A run cannot be saved under {parent}.", "Give --out a folder that you may write to.")
-    return folder
+    folder = out or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    require_new(folder, "--out")
+    return folder.absolute()
 
 
 def save(run: Run, folder: Path) -> Run:
     saved = replace(run, folder=folder)
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(folder) as partial:
-            partial.mkdir()
-            parquet.write(run.predictions, partial / "predictions.parquet")
-            run.roles.to_parquet(partial / "folds.parquet", index=False, compression="zstd")
-            (partial / "run.json").write_text(as_json(saved.document), encoding="utf-8")
-            if folder.exists():
-                folder.rmdir()
-    except OSError as error:
-        cause = f"The run could not be saved in {folder}: {error.strerror or error}."
-        raise Error(cause, "Make room or choose another --out, and run the same command again.") from None
+    with new_folder(folder, "--out") as partial:
+        parquet.write(run.predictions, partial / "predictions.parquet")
+        run.roles.to_parquet(partial / "folds.parquet", index=False, compression="zstd")
+        (partial / "run.json").write_text(as_json(saved.document), encoding="utf-8")
     return saved
 
 
@@ -112,7 +99,8 @@ def _read_record(path: Path) -> tuple[Record, Path]:
 
     for params in record.parameters:
         params.update({name: restored(value) for name, value in params.items()})
-    return record, folder
+    inputs = [structs.replace(each, path=restored(each.path)) for each in record.inputs]
+    return structs.replace(record, inputs=inputs), folder
 
 
 def load(path: Path) -> Run:

@@ -34,6 +34,7 @@ class Options:
     datasets: tuple[Any, ...] = DEFAULT_DATASETS
     features: tuple[Any, ...] = DEFAULT_FEATURES
     models: tuple[Any, ...] = ("lr", "svm")
+    ablate: bool = False
     split: Split = "cv"
     folds: Annotated[int, Bounds(2, 1000)] = 5
     test_size: Annotated[float, Bounds(0.01, 0.99)] = 0.3

@@ -1,5 +1,6 @@
 """Writing so that a reader sees all of a file or folder, or nothing."""
 
+import os
 import secrets
 import shutil
 import signal
@@ -36,6 +37,32 @@ def creating(path: Path, force: bool, inputs: Iterable[Path | None]) -> Iterator
     with replacing(path) as partial:
         partial.touch()
         yield partial
+
+
+def require_new(folder: Path, option: str) -> None:
+    """Refuse a folder that holds anything, or that cannot be made."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir()) or folder.samefile(Path.cwd())):
+        holds = "already holds a run" if (folder / "run.json").exists() else "is in use"
+        raise Error(f"{folder} {holds}, and hsbench never overwrites.", f"Give {option} a new folder.")
+    parent = next(parent for parent in folder.absolute().parents if parent.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise Error(f"Nothing can be saved under {parent}.", f"Give {option} a folder that you may write to.")
+
+
+@contextmanager
+def new_folder(folder: Path, option: str) -> Iterator[Path]:
+    """Like `replacing`, for a folder that the user named with the `option`, and that is new or empty."""
+    require_new(folder, option)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(folder) as partial:
+            partial.mkdir()
+            yield partial
+            if folder.exists():
+                folder.rmdir()
+    except OSError as error:
+        cause = f"{folder} could not be saved: {error.strerror or error}."
+        raise Error(cause, f"Make room or choose another {option}, and run the same command again.") from None
 
 
 @contextmanager

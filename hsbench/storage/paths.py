@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -52,12 +52,26 @@ def to_json(path: Path, folder: Path) -> dict[str, Any]:
 
 def from_json(saved: dict[str, Any], folder: Path) -> Path:
     path = Path(os.path.normpath(folder / saved["path"]))
-    found = [each for each in _matches(Path(path.anchor), path.parts[1:]) if _file(each).exists()]
+    found = [each for each in _matches(Path(path.anchor), path.parts[1:]) if without_options(each).exists()]
     return min(found, key=lambda each: _size(each) != saved.get("size"), default=path)
 
 
 def is_saved_path(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("path"), str) and value.keys() <= {"path", "size"}
+
+
+def within(value: Any) -> Iterator[Path]:
+    """The paths among nested parameters."""
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from within(item)
+
+
+def last_names(value: Any) -> Any:
+    """A parameter with each of its paths cut down to the last name."""
+    return list(map(last_names, value)) if isinstance(value, list) else value.name if isinstance(value, Path) else value
 
 
 def _mark(name: str) -> str:
@@ -78,10 +92,10 @@ def _matches(start: Path, parts: Sequence[str]) -> Iterator[Path]:
                     yield from _matches(child, parts[1:])
 
 
-def _file(path: Path) -> Path:
+def without_options(path: Path) -> Path:
     """A path without the options that may follow its name."""
     return path if path.exists() else path.parent / re.split(f":(?={KEY})", path.name)[0]
 
 
 def _size(path: Path) -> int | None:
-    return _file(path).stat().st_size if _file(path).is_file() else None
+    return without_options(path).stat().st_size if without_options(path).is_file() else None

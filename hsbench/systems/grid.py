@@ -20,10 +20,15 @@ Space = Mapping[str, Sequence[Any]]
 
 @dataclass(frozen=True)
 class Named:
-    """A feature set or a model: as the user wrote it, and as the choices that it stands for, in a fixed order."""
+    """A feature set or a model: as the user wrote it, and as the choices that it stands for, in a fixed order.
+
+    `written` has each choice with its own label, in the user's order. `removed` is what ablation took away.
+    """
 
     label: str
     choices: tuple[Choice, ...]
+    written: tuple[tuple[str, Choice], ...] = ()
+    removed: str | None = None
 
     @property
     def key(self) -> str:
@@ -84,7 +89,18 @@ def feature_set(given: Any, registry: Registry) -> Named:
     label = given.strip() if isinstance(given, str) else "+".join(label for label, _ in parts)
     if len({choice.key for choice in choices}) < len(choices):
         raise Error(f"{label} holds the same feature twice.", "Remove one.")
-    return Named(label, tuple(choices))
+    return Named(label, tuple(choices), tuple(parts))
+
+
+def _ablated(sets: Sequence[Named], tuned: bool) -> list[Named]:
+    """Each joined set without each of its features."""
+    found: dict[object, tuple[Named, dict[str, None]]] = {}
+    for named in (named for named in sets if len(named.choices) > 1):
+        for label, gone in named.written:
+            rest = "+".join(label for label, choice in named.written if choice is not gone)
+            smaller = Named(rest, tuple(choice for choice in named.choices if choice is not gone))
+            found.setdefault(smaller.identity(tuned), (smaller, {}))[1][_published(label, [gone])] = None
+    return [replace(named, removed=" or ".join(removed)) for named, removed in found.values()]
 
 
 def model(given: Any, registry: Registry) -> Named:
@@ -114,7 +130,8 @@ def _chosen(kind: str, given: Any, registry: Registry, base: Path) -> tuple[str,
 def resolve(options: Options, registry: Registry) -> Grid:
     sets = [feature_set(given, registry) for given in options.features]
     baseline = None if options.baseline is None else feature_set(options.baseline, registry)
-    sets = _distinct(sets + ([baseline] if baseline else []), options.tune)
+    ablated = _ablated(sets, options.tune) if options.ablate else []
+    sets = _distinct([*sets, *([baseline] if baseline else []), *ablated], options.tune)
     models = _distinct([model(given, registry) for given in options.models], options.tune)
     if options.space and not options.tune:
         raise Error("--space has no effect without --tune.", "Add --tune.")
@@ -137,16 +154,19 @@ def resolve(options: Options, registry: Registry) -> Grid:
 def _distinct(named: Sequence[Named], tuned: bool) -> list[Named]:
     first: dict[Any, Named] = {}
     for each in named:
-        # A label is published. Two files of one name in different folders are told apart by a number.
-        label = each.label
-        for value in (value for choice in each.choices for value in choice.params.values()):
-            # A folder has no suffix to tell it by.
-            if (isinstance(value, Path) or is_private(value)) and Path(value).is_dir():
-                label = re.sub(rf"=[^=]*[/\\](?={re.escape(Path(value).name)}[/\\]?(?:$|[,+]))", "=", label)
-        label = without_folders(label)
+        # Two files of one name in different folders are told apart by a number.
+        label = _published(each.label, each.choices)
         same = sum(other.label.partition(" #")[0] == label for other in first.values())
         first.setdefault(each.identity(tuned), replace(each, label=f"{label} #{same + 1}" if same else label))
     return list(first.values())
+
+
+def _published(label: str, choices: Sequence[Choice]) -> str:
+    for value in (value for choice in choices for value in choice.params.values()):
+        # A folder has no suffix to tell it by.
+        if (isinstance(value, Path) or is_private(value)) and Path(value).is_dir():
+            label = re.sub(rf"=[^=]*[/\\](?={re.escape(Path(value).name)}[/\\]?(?:$|[,+]))", "=", label)
+    return without_folders(label)
 
 
 def spaces_of(choices: Sequence[Choice], replaced: Sequence[Any]) -> dict[Registered, Space]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import hsbench
 from hsbench import Bounds
 from hsbench.text import Cleaning
+from hsbench_plugins.citing import bibtex
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,12 +77,21 @@ def _prepare(ctx: hsbench.PrepareContext, posts: pd.DataFrame, pool: Pool, **par
 
 
 FEATURES = [
-    hsbench.Feature("word2vec", word2vec, prepare=_prepare, requires=("gensim",)),
+    hsbench.Feature(
+        "word2vec",
+        word2vec,
+        prepare=_prepare,
+        requires=("gensim",),
+        title="pooled word vectors",
+        bibtex=lambda vectors: "" if vectors else bibtex("mikolov2013", "rehurek2010"),
+    ),
     hsbench.Feature(
         "demographic-embedding",
         demographic_embedding,
         needs=lambda by: ("text", *_columns(by)),
         wants=("author",),
         prepare=_prepare,
+        title="pooled demographic word embeddings",
+        bibtex=bibtex("hasanuzzaman2017"),
     ),
 ]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Annotated, Any
 
 import hsbench
+from hsbench_plugins.citing import bibtex
 
 Strength = Annotated[float, hsbench.Bounds(1e-6, 1_000_000)]
 
@@ -33,8 +35,15 @@ def majority(ctx: hsbench.Context) -> Any:
     return DummyClassifier(strategy="most_frequent")
 
 
+_built_in = partial(hsbench.Model, quick=True, read_only=True, steady=True)
 MODELS = [
-    hsbench.Model("lr", lr, space={"c": (0.3, 1, 3, 10, 30, 100)}, quick=True, read_only=True, steady=True),
-    hsbench.Model("svm", svm, space={"c": (0.03, 0.1, 0.3, 1, 3)}, quick=True, read_only=True, steady=True),
-    hsbench.Model("majority", majority, quick=True, read_only=True, steady=True),
+    _built_in("lr", lr, space={"c": (0.3, 1, 3, 10, 30, 100)}, title="logistic regression", bibtex=bibtex("cox1958")),
+    _built_in(
+        "svm",
+        svm,
+        space={"c": (0.03, 0.1, 0.3, 1, 3)},
+        title="a linear support vector machine",
+        bibtex=bibtex("cortes1995"),
+    ),
+    _built_in("majority", majority, title="the commonest class of the training posts"),
 ]

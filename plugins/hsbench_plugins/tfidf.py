@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import hsbench
 from hsbench import Bounds, Range, limits
 from hsbench.text import Cleaning
+from hsbench_plugins.citing import bibtex
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,6 +63,10 @@ def _count(
     return ngrams.count(ngrams.symbols_of(cleaned, characters), n, min_df, characters)
 
 
+def _cited(nb: bool) -> str:
+    return bibtex("salton1988", *["wang2012"] * nb)
+
+
 FEATURES = [
     hsbench.Feature(
         "word-tfidf",
@@ -69,6 +74,8 @@ FEATURES = [
         prepare=partial(_count, characters=False),
         widen=("n",),
         space={"n": ("1-1", "1-2", "1-3")},
+        title="TF-IDF of word n-grams",
+        bibtex=_cited,
         quick=True,
         sparse=True,
         steady=True,
@@ -79,6 +86,8 @@ FEATURES = [
         prepare=partial(_count, characters=True),
         widen=("n",),
         space={"n": ("1-3", "1-4", "1-5", "1-6")},
+        title="TF-IDF of character n-grams",
+        bibtex=_cited,
         quick=True,
         sparse=True,
         steady=True,

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import hsbench
 from hsbench import Bounds
+from hsbench_plugins.citing import bibtex
 
 Network = Literal["followers", "friends"]
 Activity = Literal["statuses", "favourites"]
@@ -66,16 +67,17 @@ def _picked(only: Sequence[str]) -> list[str]:
     return sorted(name.replace("-", "_") for name in only)
 
 
-_NEEDS: dict[Callable[..., Any], Any] = {
-    gender: ("gender",),
-    age: ("age",),
-    location: ("location",),
-    network: _picked,
-    activity: _picked,
-    profile: _picked,
-    author_id: ("author",),
-}
+def _feature(build: Callable[..., Any], needs: Any, title: str, *cited: str) -> hsbench.Feature:
+    name, about = build.__name__.replace("_", "-"), f"the author's {title}"
+    return hsbench.Feature(name, build, needs, light=True, steady=True, title=about, bibtex=bibtex(*cited))
+
+
 FEATURES = [
-    hsbench.Feature(build.__name__.replace("_", "-"), build, needs, quick=True, sparse=True, steady=True)
-    for build, needs in _NEEDS.items()
+    _feature(gender, ("gender",), "gender", "unsvag2018"),
+    _feature(age, ("age",), "age group"),
+    _feature(location, ("location",), "location"),
+    _feature(network, _picked, "network", "unsvag2018"),
+    _feature(activity, _picked, "activity", "unsvag2018"),
+    _feature(profile, _picked, "profile", "unsvag2018"),
+    _feature(author_id, ("author",), "identity"),
 ]
