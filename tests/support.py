@@ -109,3 +109,16 @@ def of_classes(rows=600, names=("hate", "rude", "neither"), shares=(0.15, 0.3, 0
         "side": rng.choice(["north", "south"], rows),
     }
     return pd.DataFrame({"id": np.arange(rows) + 1, "text": texts, "label": np.array(names)[label], **columns})
+
+
+# Features of `with_views`.
+VIEWS = """
+FEATURES = [hsbench.Feature(name, lambda ctx: FunctionTransformer(), [name], light=True, steady=True) for name in "xyz"]
+"""
+
+
+def with_views(seed, rows=400, **strengths):
+    """Posts whose label shows in each named column, by so many standard deviations."""
+    rng, label = np.random.default_rng(seed), (np.arange(rows) % 3 == 0).astype(int)
+    columns = {name: strength * label + rng.normal(size=rows) for name, strength in strengths.items()}
+    return pd.DataFrame({"text": invented(rows, 8, seed), "label": label, **columns})

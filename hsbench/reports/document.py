@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
-Tone = Literal["", "best", "good", "warn", "bad", "dim"]
+Tone = Literal["", "best", "strong", "good", "warn", "bad", "dim"]
 TONES: dict[str, Tone] = {"pass": "good", "warn": "warn", "fail": "bad", "skip": "dim"}
+BOLD = ("best", "strong")
 NONE = "–"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -29,11 +30,20 @@ class Bar:
     low: float
     score: float
     high: float
+    tone: Tone = ""
+    is_mean: bool = False
 
     @classmethod
-    def of(cls, label: str, score: float | None, interval: Sequence[float | None] | None) -> "Bar":
+    def of(
+        cls,
+        label: str,
+        score: float | None,
+        interval: Sequence[float | None] | None,
+        tone: Tone = "",
+        is_mean: bool = False,
+    ) -> "Bar":
         low, high = interval if interval and span(interval).value else (score, score)
-        return cls(label, low or 0.0, score or 0.0, high or 0.0)
+        return cls(label, low or 0.0, score or 0.0, high or 0.0, tone, is_mean)
 
 
 Entry = str | Text | Bar
@@ -45,6 +55,7 @@ class Table:
 
     `caption` says what the numbers are. `mark` is a named value to draw beside the bars. `legend` explains the
     marks, for a format in which each table must stand alone. The `spare` columns are left out where room is short.
+    Bars `of_gains` are drawn about a line at zero.
     """
 
     title: str
@@ -56,6 +67,7 @@ class Table:
     mark: tuple[str, float] | None = None
     legend: str = ""
     spare: Sequence[int] = ()
+    of_gains: bool = False
 
     @property
     def headings(self) -> list[str]:
@@ -63,6 +75,10 @@ class Table:
 
     def is_numeric(self, column: int) -> bool:
         return self.columns[column].startswith(">")
+
+    @property
+    def bars(self) -> list[Bar]:
+        return [entry for row in self.rows for entry in row if isinstance(entry, Bar)]
 
     def is_drawn(self, column: int) -> bool:
         return any(isinstance(row[column], Bar) for row in self.rows)
@@ -97,13 +113,23 @@ Block = Table | Plot | Heatmap | Text
 
 @dataclass(frozen=True)
 class Report:
-    """`data` is the JSON form and `rows` the CSV form. `details` are the further blocks that a page has room for."""
+    """`data` is the JSON form and `rows` the CSV form. `details` are the further blocks that a page has room for.
+
+    `lead` is the answer, from its main point down. A document opens with it, and a terminal ends on it. `closing`
+    comes last everywhere.
+    """
 
     title: str
     blocks: Sequence[Block]
     data: Any
     rows: Sequence[Mapping[str, Any]]
-    details: Sequence[Block] = field(default=())
+    details: Sequence[Block] = ()
+    lead: Sequence[Block] = ()
+    closing: Sequence[Block] = ()
+
+    @property
+    def in_order(self) -> list[Block]:
+        return [*self.lead, *self.blocks, *self.closing]
 
 
 def as_text(entry: Entry) -> Text:
@@ -127,12 +153,24 @@ def span(bounds: Sequence[float | None] | None, form: str = ".3f") -> Text:
     return Text((" to " if "+" in form else "–").join(format(bound, form) for bound in bounds), "dim", bounds[0])
 
 
+def bound(value: float, form: str = ".3f") -> str:
+    """One end of an interval, with another digit if it would read as zero."""
+    return format(value, form.replace("3", "4") if 0 < abs(value) < 0.0005 else form)
+
+
 def p_value(value: float | None) -> Text:
     return Text("<0.001", "", value) if value is not None and value < 0.001 else number(value)
 
 
 def stars(p: float | None) -> str:
     return "" if p is None else "*" * sum(p < level for level in (0.05, 0.01, 0.001))
+
+
+def gain(delta: float | None, p: float | None) -> Text:
+    """A difference with its stars, and with room for all three."""
+    if delta is None or math.isnan(delta):
+        return number(None)
+    return Text(f"{delta:+.3f}{stars(p):<3}", "" if not stars(p) else "good" if delta > 0 else "bad", delta)
 
 
 def counted(count: int, noun: str) -> str:

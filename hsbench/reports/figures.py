@@ -1,54 +1,71 @@
-"""The figures of a page, drawn by matplotlib."""
+"""Figures, drawn by matplotlib."""
 
 import base64
 import io
 import textwrap
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hsbench.reports.document import Bar, Heatmap, Plot, printable
+from hsbench.reports.document import Bar, Heatmap, Plot, Table, printable
 from hsbench.reports.markup import escape
 
 # Names stay text: no dollar sign starts a formula, and the browser's fonts draw every script.
 _SETTINGS: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "hsbench", "font.size": 10}
 _SETTINGS |= {"axes.spines.top": False, "axes.spines.right": False}
-_BLUE = "#1f6fb2"
+# Publishers refuse the Type 3 fonts that matplotlib would otherwise put in a PDF.
+_SETTINGS |= {"pdf.fonttype": 42}
+_BLUE, _GREY = "#1f6fb2", "#5c6674"
+_COLOURS = {"good": _BLUE, "bad": "#b3261e", "warn": "#8a5a00"}
 
 
 def _label(text: str, width: int = 34) -> str:
     return textwrap.fill(printable(text), width)
 
 
-def draw(subject: Any, title: str, mark: tuple[str, float] | None = None) -> str:
-    """An image of a plot, a heat map or a list of bars, which holds all its data and can run no script."""
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+def saved(make: Callable[[], Figure], format: Literal["svg", "pdf"]) -> bytes:
+    """A figure as a file that holds no date, and so is the same each time."""
+    metadata = ("Date", "Creator", "Format", "Type") if format == "svg" else ("CreationDate", "Creator", "Producer")
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings(), io.BytesIO() as file:
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        if isinstance(subject, Plot):
-            figure = _plot(subject)
-        else:
-            figure = _heatmap(subject) if isinstance(subject, Heatmap) else _intervals(subject, mark)
-        svg = io.BytesIO()
-        figure.savefig(
-            svg, format="svg", bbox_inches="tight", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    source = base64.b64encode(svg.getvalue()).decode()
+        make().savefig(file, format=format, bbox_inches="tight", pad_inches=0.03, metadata=dict.fromkeys(metadata))
+        return file.getvalue()
+
+
+def draw(subject: Plot | Heatmap | Table, title: str) -> str:
+    """An image of a plot, a heat map or a table's bars, which holds all its data and can run no script."""
+    make: Any = {Plot: _plot, Heatmap: _heatmap, Table: _intervals}[type(subject)]
+    source = base64.b64encode(saved(partial(make, subject), "svg")).decode()
     return f'<figure class="scroll"><img alt="{escape(title)}" src="data:image/svg+xml;base64,{source}"></figure>'
 
 
-def _intervals(bars: Sequence[Bar], mark: tuple[str, float] | None) -> Figure:
-    figure = Figure((5.5, 0.6 + 0.3 * len(bars)))
-    axes, places = figure.add_subplot(), range(len(bars))
-    axes.hlines(places, [bar.low for bar in bars], [bar.high for bar in bars], _BLUE, linewidth=2)
-    axes.plot([bar.score for bar in bars], places, "o", color=_BLUE)
-    axes.set_yticks(places, [_label(bar.label) for bar in bars])
+def draw_bars(axes: Axes, bars: Sequence[Bar | None], of_gains: bool, size: float = 6) -> None:
+    """One under the other. A gain that is not significant is hollow, which shows in black and white too."""
+    for place, bar in ((place, bar) for place, bar in enumerate(bars) if bar):
+        colour = _COLOURS.get(bar.tone, _GREY if of_gains else _BLUE)
+        fill = "white" if of_gains and bar.tone not in ("good", "bad") else colour
+        axes.hlines(place, bar.low, bar.high, colour, linewidth=size / 3)
+        axes.plot(bar.score, place, "D" if bar.is_mean else "o", color=colour, markerfacecolor=fill, markersize=size)
+        if bar.is_mean:
+            axes.axhline(place - 0.5, color=_GREY, linewidth=0.5)
+    if of_gains:
+        axes.axvline(0, color="black", linewidth=0.7, zorder=1)
     axes.set_ylim(len(bars) - 0.4, -0.6)
     axes.grid(axis="x", alpha=0.3)
-    axes.set_xlabel("score and 95% interval")
+
+
+def _intervals(table: Table) -> Figure:
+    bars, mark = table.bars, table.mark
+    figure = Figure((5.5, 0.6 + 0.3 * len(bars)))
+    draw_bars(axes := figure.add_subplot(), bars, table.of_gains)
+    axes.set_yticks(range(len(bars)), [_label(bar.label) for bar in bars])
+    axes.set_xlabel("gain and 95% interval; filled: significant" if table.of_gains else "score and 95% interval")
     if mark and mark[1] > min(bar.low for bar in bars) - 0.15:
         axes.axvline(mark[1], color="grey", linestyle="--")
         axes.set_xlabel(f"score and 95% interval; dashed: {mark[0]}")
