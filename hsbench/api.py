@@ -19,13 +19,14 @@ from hsbench.execution.runner import execute
 from hsbench.monitor import SILENT
 from hsbench.plugin.exits import no_exit
 from hsbench.plugin.registry import Registry
-from hsbench.reports import formats, markup
+from hsbench.reports import formats, manuscript, markup
 from hsbench.reports.document import Report
 from hsbench.reports.views import audit as audit_view
-from hsbench.reports.views import board
+from hsbench.reports.views import board, verdict
 from hsbench.reports.views import explain as explain_view
 from hsbench.reports.views import slices as slices_view
 from hsbench.results import lookup, parquet, runs
+from hsbench.results.comparisons import Overall
 from hsbench.results.record import Record
 from hsbench.specs.options import Format, Options
 from hsbench.storage.jsontext import plain
@@ -40,7 +41,7 @@ _OF_AUDIT = ("max_per_author", "seed", "jobs", "cache", "plugins")
 class _Shown:
     """It renders as tables in a notebook, and `print` gives the terminal's report."""
 
-    def _report(self) -> Report:
+    def _report(self, full: bool = True) -> Report:
         raise NotImplementedError
 
     @property
@@ -57,11 +58,11 @@ class _Shown:
         return formats.render(self._report(), Options().updated({"format": format}).format)
 
     def __repr__(self) -> str:
-        return self.render()
+        return formats.render(self._report(full=False), "table")
 
     def _repr_html_(self) -> str:
         # The classes keep MathJax away from dollar signs in names.
-        blocks = "\n".join(map(markup.plain, self._report().blocks))
+        blocks = "\n".join(map(markup.plain, self._report().in_order))
         return f'<div class="tex2jax_ignore mathjax_ignore">{blocks}</div>'
 
 
@@ -71,7 +72,7 @@ class Findings(_Shown, Sequence[T]):
     def __init__(self, items: Sequence[T], report: Report) -> None:
         self._items, self._shown = items, report
 
-    def _report(self) -> Report:
+    def _report(self, full: bool = True) -> Report:
         return self._shown
 
     def __getitem__(self, index: Any) -> Any:
@@ -87,8 +88,8 @@ class Leaderboard(_Shown):
     def __init__(self, data: Reloader) -> None:
         self._data = data
 
-    def _report(self) -> Report:
-        return board.view(self._data.run)
+    def _report(self, full: bool = True) -> Report:
+        return board.view(self._data.run, full)
 
     @property
     def typed(self) -> Record:
@@ -103,6 +104,16 @@ class Leaderboard(_Shown):
             if cell.dataset in run.ids:
                 table["id"] = table["id"].map(run.ids[cell.dataset])
         return pd.concat(tables, ignore_index=True)
+
+    def overall(self) -> Findings[Overall]:
+        """The verdicts over datasets: each feature set against the baseline, and each feature's own effect."""
+        entries = self.typed.overall or []
+        return Findings(entries, verdict.view(entries, self.typed))
+
+    def paper(self, out: str | os.PathLike[str]) -> Path:
+        """Write a paper's table, figure, methods and references, and what repeats the run, in a new folder."""
+        manuscript.write(self._data.run, Path(out), self._data.plugins, SILENT)
+        return Path(out)
 
     def fit(self, cell: str | None = None) -> "Classifier":
         """A cell, by default the best, fitted on all its posts: a scikit-learn classifier of DataFrames and texts."""

@@ -84,7 +84,7 @@ def test_files_of_format_1_open_whole(cli):
     stored = ROOT / "tests" / "formats" / "1"
     saved = json.loads((stored / "run" / "run.json").read_text())
     opened = cli("report", stored / "run", "--format", "json").json
-    assert (opened["format"], opened["options"]) == (2, saved["options"])
+    assert (opened["format"], opened["options"]) == (2, {**saved["options"], "ablate": False})
     for key in ("results", "datasets", "protocols"):
         for old, new in zip(saved[key], opened[key], strict=True):
             assert {name: new[name] for name in old if name != "source"} == {

@@ -38,6 +38,9 @@ def run(
         list[str] | None, _repeated("feature", "A feature set, joined by +. [default: eight sets]")
     ] = None,
     models: Annotated[list[str] | None, _repeated("model", "A model. [default: lr and svm]")] = None,
+    ablate: Annotated[
+        bool | None, Option("--ablate", help="Add each joined feature set without each of its features.")
+    ] = None,
     split: Annotated[Split | None, Option(help="How rows are divided. [default: cv]")] = None,
     folds: Annotated[int | None, Option(help="Folds of cross-validation. [default: 5]")] = None,
     test_size: Annotated[float | None, Option(help="The test share of a holdout. [default: 0.3]")] = None,
@@ -97,7 +100,7 @@ def run(
         result = runs.save(result, folder)
         tell(f"Saved in {folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder}", "dim")
     finally:
-        show(board.view(result), options.format)
+        show(board.view(result, full=options.format != "table"), options.format)
     raise typer.Exit(int(result.failed))
 
 
@@ -113,6 +116,11 @@ def report(
     export_folds: Annotated[
         Path | None, Option(metavar="FILE", help="Write each fold's training and test ids.")
     ] = None,
+    paper: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Write a paper's table, figure, methods and references, and what repeats the run."),
+    ] = None,
+    full: Annotated[bool, Option("--full", help="Show every row of every dataset.")] = False,
     metric: common.MetricOption = None,
     baseline: BaselineOption = None,
     resamples: common.ResamplesOption = None,
@@ -129,6 +137,7 @@ def report(
         from hsbench.analysis import merging, outside, slices
         from hsbench.analysis.reloading import Reloader
         from hsbench.readers.streams import writer
+        from hsbench.reports import manuscript
         from hsbench.reports.views import board
         from hsbench.reports.views import slices as slices_view
         from hsbench.results import lookup, runs
@@ -143,9 +152,12 @@ def report(
             with writer(export_folds, force, data.files, marked=False) as write:
                 write(outside.fold_rows(saved, data.own_ids_or_rows))
             tell(f"Wrote the folds to {export_folds}.")
-            if not by:
-                return
-        found = board.view(saved)
+        if paper:
+            manuscript.write(saved, paper, plugins or (), monitor)
+            tell(f"Wrote {paper}. Its main.tex shows the parts together: pdflatex, bibtex, and pdflatex twice.")
+        if (export_folds or paper) and not by:
+            return
+        found = board.view(saved, full or format != "table")
         if by:
             best = lookup.best_cells(saved.record)
             named = (result.cell for name in cell or [""] for result in lookup.matching(saved.record, name))
@@ -170,23 +182,25 @@ def compare(
     format: common.FormatOption = "table",
     plugins: common.PluginOption = None,
 ) -> None:
-    """Test two cells, or outside systems, head to head."""
+    """Test two cells, or outside systems, head to head. With no dataset named, give the verdict over all of them."""
     with working(format) as monitor:
-        from hsbench.analysis.duel import duel
+        from hsbench.analysis import duel, merging, verdicts
         from hsbench.analysis.reloading import Reloader
-        from hsbench.reports.views.duel import view
+        from hsbench.reports.views import duel as duel_view
+        from hsbench.reports.views import verdict
         from hsbench.results import runs
 
-        saved = runs.load(run)
-        settings = {key: getattr(saved.record.options, key) for key in ("metric", "resamples", "seed")}
-        found = duel(
-            Reloader(saved, (), plugins or (), monitor),
-            a,
-            b,
-            dataset,
-            Options().updated(settings | given(metric=metric, resamples=resamples)),
-        )
-    show(view(found), format)
+        saved, changes = runs.load(run), given(metric=metric, resamples=resamples)
+        are_cells = not (dataset or duel.is_file(a, saved) or duel.is_file(b, saved))
+        if are_cells and (pairs := verdicts.pairs(saved.record, a, b)):
+            saved = merging.rescored(saved, changes)
+            found = verdict.view(verdicts.verdicts(saved, pairs, a), saved.record)
+            found = replace(found, data={**found.data[0], "others": found.data[1:]})
+        else:
+            settings = {key: getattr(saved.record.options, key) for key in ("metric", "resamples", "seed")}
+            data = Reloader(saved, (), plugins or (), monitor)
+            found = duel_view.view(duel.duel(data, a, b, dataset, Options().updated(settings | changes)))
+    show(found, format)
 
 
 def explain(

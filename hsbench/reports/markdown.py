@@ -2,7 +2,7 @@
 
 import re
 
-from hsbench.reports.document import Entry, Report, Table, Text, as_text, printable
+from hsbench.reports.document import BOLD, Entry, Report, Table, Text, as_text, printable
 
 _SPECIAL = re.compile(r"[\\`*_\[\]|~$]|^[#>+=-](?![\d.])|(?<=www)\.|:(?=//)")
 
@@ -14,7 +14,7 @@ def _escape(text: str) -> str:
 def _cell(entry: Entry) -> str:
     text = as_text(entry)
     escaped = _escape(text.value.strip())
-    return f"**{escaped}**" if text.tone == "best" and escaped else escaped
+    return f"**{escaped}**" if text.tone in BOLD and escaped else escaped
 
 
 def _table(table: Table) -> list[str]:
@@ -30,6 +30,6 @@ def _table(table: Table) -> list[str]:
 
 def render(report: Report) -> str:
     paragraphs = []
-    for block in report.blocks:
+    for block in report.in_order:
         paragraphs += _table(block) if isinstance(block, Table) else [_cell(block)] if isinstance(block, Text) else []
     return "\n\n".join(filter(None, paragraphs)) + "\n"

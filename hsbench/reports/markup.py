@@ -2,7 +2,7 @@
 
 import html
 
-from hsbench.reports.document import Block, Entry, Table, Text, as_text, printable
+from hsbench.reports.document import BOLD, Block, Entry, Table, Text, as_text, printable
 
 
 def escape(text: str) -> str:
@@ -13,7 +13,7 @@ def _cell(entry: Entry, numeric: bool) -> str:
     text = as_text(entry)
     classes = " ".join(filter(None, (text.tone, "number" * numeric)))
     value = "" if text.number is None else f' data-value="{float(text.number)}"'
-    content = f"<strong>{escape(text.value)}</strong>" if text.tone == "best" else escape(text.value)
+    content = f"<strong>{escape(text.value)}</strong>" if text.tone in BOLD else escape(text.value)
     return f'<td class="{classes}"{value}>{content}</td>'
 
 
@@ -34,7 +34,8 @@ def table(block: Table, figure: str = "") -> str:
     )
     notes = "".join(f'<p class="note">{escape(note)}</p>' for note in block.notes)
     heading = f'<h2>{escape(block.title)}</h2>\n<p class="dim">{escape(block.caption)}</p>'
-    return f"<section>{heading}\n{grid}{notes}{figure}</section>"
+    body = f"{figure}{grid}{notes}" if block.of_gains else f"{grid}{notes}{figure}"
+    return f"<section>{heading}\n{body}</section>"
 
 
 def plain(block: Block) -> str:

@@ -13,9 +13,18 @@ from rich.text import Text as Styled
 
 from hsbench.reports.document import Bar, Entry, Plot, Report, Table, Text, as_text, printable
 
-_STYLES = {"": "", "best": "bold green", "good": "green", "warn": "yellow", "bad": "red", "dim": "dim"}
+_STYLES = {
+    "": "",
+    "best": "bold green",
+    "strong": "bold",
+    "good": "green",
+    "warn": "yellow",
+    "bad": "red",
+    "dim": "dim",
+}
 _KEPT_SPACE = "\u2800"
 _UNBOUNDED = 100_000
+_PIPED, _MANY_COLUMNS = 120, 10
 _BAR = (8, 30)
 _NARROWEST_TEXT = 14
 _MARKERS = "●x+o#%@&=~"
@@ -28,8 +37,10 @@ def render(report: Report, width: int | None, colour: bool) -> str:
     console = Console(
         file=out, width=width or _UNBOUNDED, height=25, force_terminal=colour, color_system=system, no_color=False
     )
-    for position, block in enumerate(report.blocks):
-        if position and not (isinstance(block, Text) and isinstance(report.blocks[position - 1], Text)):
+    # What is printed last stays on the screen.
+    blocks = [*report.blocks, *reversed(report.lead), *report.closing]
+    for position, block in enumerate(blocks):
+        if position and not (isinstance(block, Text) and isinstance(blocks[position - 1], Text)):
             console.print()
         if isinstance(block, Text):
             console.print(_styled(block))
@@ -52,22 +63,26 @@ def _table(console: Console, table: Table) -> None:
     console.print(Styled(printable(table.title), "bold"))
     if table.caption:
         console.print(_styled(Text(table.caption, "dim")))
-    for columns in _parts(table, console.width) if table.rows else ():
-        gap, widths = _fit(table, columns, console.width)
+    room = _PIPED if console.width == _UNBOUNDED and len(table.columns) > _MANY_COLUMNS else console.width
+    for columns in _parts(table, room) if table.rows else ():
+        gap, widths = _fit(table, columns, room)
         grid = Grid(
             box=box.SIMPLE_HEAD, padding=(0, gap - 1, 0, 0), pad_edge=False, show_edge=False, border_style="dim"
         )
-        bars = [entry for row in table.rows for entry in row if isinstance(entry, Bar)]
-        scale = (min(bar.low for bar in bars), max(bar.high for bar in bars)) if bars else (0.0, 1.0)
+        ends = [end for bar in table.bars for end in (bar.low, bar.high)] + [0.0] * table.of_gains
+        scale = min(ends, default=0), max(ends, default=1)
         for column, width in zip(columns, widths, strict=True):
-            heading = _axis(scale, width) if table.is_drawn(column) else table.headings[column]
+            heading = _axis(scale, width, table.of_gains) if table.is_drawn(column) else table.headings[column]
             grid.add_column(_styled(heading), width=width, overflow="fold")
             if table.is_numeric(column):
                 grid.columns[-1].justify = "right"
         for row in table.rows:
             cells = zip((row[column] for column in columns), widths, strict=True)
             grid.add_row(
-                *(_bar(entry, scale, width) if isinstance(entry, Bar) else _styled(entry) for entry, width in cells)
+                *(
+                    _bar(entry, scale, width, table.of_gains) if isinstance(entry, Bar) else _styled(entry)
+                    for entry, width in cells
+                )
             )
         console.print(grid, crop=False)
     for note in table.notes:
@@ -119,17 +134,22 @@ def _fit(table: Table, columns: Sequence[int], room: int) -> tuple[int, list[int
     return gap, widths
 
 
-def _axis(scale: tuple[float, float], width: int) -> str:
-    low, high = (f"{end:.2f}" if width > 9 else f"{end:.2f}".removeprefix("0") for end in scale)
+def _axis(scale: tuple[float, float], width: int, of_gains: bool) -> str:
+    low, high = (f"{end:+.2f}" if of_gains and round(end, 2) else f"{abs(end):.2f}" for end in scale)
+    low, high = (end if width > 9 + 2 * of_gains else end.replace("0.", ".") for end in (low, high))
     return low + high.rjust(width - len(low))
 
 
-def _bar(bar: Bar, scale: tuple[float, float], width: int) -> Styled:
-    low, score, high = (
-        round((value - scale[0]) / (scale[1] - scale[0] or 1) * (width - 1)) for value in (bar.low, bar.score, bar.high)
+def _bar(bar: Bar, scale: tuple[float, float], width: int, of_gains: bool) -> Styled:
+    low, score, high, zero = (
+        round((value - scale[0]) / (scale[1] - scale[0] or 1) * (width - 1))
+        for value in (bar.low, bar.score, bar.high, 0)
     )
-    score = min(max(score, 0), width - 1)
-    return Styled("".join("●" if at == score else "─" if low <= at <= high else " " for at in range(width)), "cyan")
+    signs = ["─" if low <= at <= high else " " for at in range(width)]
+    if of_gains:
+        signs[zero] = "┼" if bar.low <= 0 <= bar.high else "│"
+    signs[min(max(score, 0), width - 1)] = "◆" if bar.is_mean else "●"
+    return Styled("".join(signs), _STYLES[bar.tone] or "cyan")
 
 
 def _plot(console: Console, plot: Plot) -> None:

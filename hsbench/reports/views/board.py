@@ -8,7 +8,7 @@ from msgspec import structs
 
 from hsbench.reports import document as doc
 from hsbench.reports.document import Bar, Block, Entry, Report, Table, Text
-from hsbench.reports.views import caveats, overview
+from hsbench.reports.views import caveats, overview, verdict
 from hsbench.reports.views.overview import title_of
 from hsbench.results.record import CellResult, ProtocolRecord, Record, RecordedOptions
 from hsbench.results.runs import Run
@@ -16,33 +16,41 @@ from hsbench.results.runs import Run
 REAL_DATA = "hsbench run -d fortuna -d ross -f char-tfidf -f word-tfidf"
 _TONES: dict[str, doc.Tone] = {"best": "best", "tied": "", "worse": "dim", "inconclusive": "warn"}
 _GROUPING = {"author": "authors kept apart", "text": "copies kept apart", "none": "random rows"}
+# A report of more rows than this, in so many tables, keeps the first rows of each.
+_LONG, _MANY_TABLES, _FIRST_ROWS = 60, 4, 3
 _NOT_IN_CSV = ("metrics", "confusion", "matrix", "per_class", "fold_scores", "tuned", "notes")
 
 
-def view(run: Run) -> Report:
+def view(run: Run, full: bool = True) -> Report:
+    """Unless `full`, a long report shows only the first rows of each dataset."""
     record = run.record
     blocks: list[Block] = []
-    details: list[Block] = list(overview.gains(record))
+    details: list[Block] = [*overview.gains(record), *verdict.further(record)]
     told: set[str] = set()
+    rows = sum(len(_ranked(record.table(protocol))) for protocol in record.protocols)
+    most = None if full or rows <= _LONG or len(record.protocols) < _MANY_TABLES else _FIRST_ROWS
     for protocol in record.protocols:
         results = record.table(protocol)
-        blocks.append(_ranking(record, protocol, results, told))
+        blocks.append(_ranking(record, protocol, results, told, most))
         if ran := _ranked(results):
             details.append(_confusion(record, protocol, ran, "Confusion matrices"))
         if ran and not record.dataset(protocol.dataset).task.is_plain:
-            blocks += [_classes(record, protocol, ran), _confusion(record, protocol, ran[:1], "The first row's errors")]
-        blocks += [*_tuned(record, protocol, results), *overview.curve(record, protocol)]
+            classes = _classes(record, protocol, ran[:most])
+            blocks += [classes, _confusion(record, protocol, ran[:1], "The first row's errors")]
+        if not most:
+            blocks += [*verdict.effects(record, protocol), *_tuned(record, protocol, results)]
+        blocks += overview.curve(record, protocol)
     blocks += [*overview.matrix(record), Text(_legend(record), "dim")]
-    if all(dataset.synthetic for dataset in record.datasets):
-        blocks += [
-            Text("These posts are synthetic, and say nothing about hate speech. For real data:", "warn"),
-            Text(REAL_DATA),
-        ]
+    closing = [
+        Text("These posts are synthetic, and say nothing about hate speech. For real data:", "warn"),
+        Text(REAL_DATA),
+    ] * all(dataset.synthetic for dataset in record.datasets)
     cited = [[each.name, each.citation, each.licence] for each in record.datasets if each.citation]
     details += (
         [Table("Datasets", "Cite those that you use.", ["dataset", "citation", "licence"], cited)] if cited else []
     )
-    return Report("hsbench leaderboard", blocks, run.document, _flat_results(record), details)
+    lead = verdict.lead(record)
+    return Report("hsbench leaderboard", blocks, run.document, _flat_results(record), details, lead, closing)
 
 
 def _flat_results(record: Record) -> list[dict[str, Any]]:
@@ -121,22 +129,25 @@ def _split(options: RecordedOptions, protocol: ProtocolRecord) -> str:
     return ", ".join(each for each in (how, *more) if each)
 
 
-def _ranking(record: Record, protocol: ProtocolRecord, results: Sequence[CellResult], told: set[str]) -> Table:
+def _ranking(
+    record: Record, protocol: ProtocolRecord, results: Sequence[CellResult], told: set[str], most: int | None
+) -> Table:
     options, dataset = record.options, record.dataset(protocol.dataset)
     rows: list[list[Entry]] = []
-    for rank, result in enumerate(_ranked(results), 1):
+    for rank, result in enumerate(ranked := _ranked(results), 1):
+        if most and rank > most and result.features != result.baseline:
+            continue
         tone: doc.Tone = "best" if result.standing == "best" else ""
-        stars = doc.stars(result.p_adjusted)
-        gain = Text("baseline" if result.baseline == result.features else doc.NONE, "dim")
-        if result.delta is not None:
-            shade: doc.Tone = "" if not stars else "good" if result.delta > 0 else "bad"
-            gain = Text(f"{result.delta:+.3f}{stars:<3}", shade, result.delta)
+        gain = (
+            Text("baseline", "dim") if result.baseline == result.features else doc.gain(result.delta, result.p_adjusted)
+        )
         bar = Bar.of(f"{result.features}, {result.model}", result.score, result.ci)
-        names = [doc.number(rank, "d", "dim"), Text(result.features, tone), Text(result.model, tone)]
+        names = [doc.number(rank, "d", "dim"), Text(overview.features_of(result), tone), Text(result.model, tone)]
         figures: list[Entry] = [doc.number(result.score, tone=tone), doc.span(result.ci), bar, gain]
         found = [doc.number((result.metrics or {})[name], ".2f", "dim") for name in ("precision", "recall")]
         standing = Text(result.standing, _TONES[result.standing]) if result.standing in _TONES else ""
         rows.append([*names, *figures, *found, standing])
+    hidden = len(ranked) - len(rows)
     if rows:
         rows.append(["", Text("majority class", "dim"), "", doc.number(protocol.majority, tone="dim"), *[""] * 6])
     authors = f", {doc.counted(dataset.authors, 'author')}" if dataset.authors else ""
@@ -147,6 +158,7 @@ def _ranking(record: Record, protocol: ProtocolRecord, results: Sequence[CellRes
         [">#", "features", "model", ">score", ">95% CI", "", ">gain", ">P", ">R", "standing"],
         rows,
         [
+            *[f"{doc.counted(hidden, 'more row')}: `hsbench report RUN --full`."] * bool(hidden),
             *caveats.problems(results, options),
             *caveats.warnings(record, protocol, results),
             *caveats.provenance(record, protocol, results, told),

@@ -20,7 +20,11 @@ def title_of(record: Record, protocol: ProtocolRecord) -> str:
     return _named(record, protocol.dataset) + source
 
 
-def _by_system(record: Record, protocol: ProtocolRecord, size: float | None = None) -> Ran:
+def features_of(result: CellResult) -> str:
+    return f"{result.features} (without {result.removed})" if result.removed else result.features
+
+
+def by_system(record: Record, protocol: ProtocolRecord, size: float | None = None) -> Ran:
     return {(each.features, each.model): each for each in record.table(protocol, size) if each.status == "ok"}
 
 
@@ -32,7 +36,7 @@ def _score(result: CellResult | None) -> Entry:
 
 def matrix(record: Record) -> list[Table]:
     protocols = record.protocols
-    tables = [_by_system(record, protocol) for protocol in protocols]
+    tables = [by_system(record, protocol) for protocol in protocols]
     systems = list(dict.fromkeys(system for table in tables for system in table))
     if any(protocol.split == "transfer" for protocol in protocols):
         return [_transfer(record, tables, systems)]
@@ -78,7 +82,7 @@ def _transfer(record: Record, tables: list[Ran], systems: list[tuple[str, str]])
 
 
 def gains(record: Record) -> list[Heatmap]:
-    tables = [_by_system(record, protocol) for protocol in record.protocols]
+    tables = [by_system(record, protocol) for protocol in record.protocols]
     systems = list(dict.fromkeys(key for table in tables for key, each in table.items() if each.delta is not None))
     values = [[table[system].delta if system in table else None for table in tables] for system in systems]
     title = f"Gain in {record.options.metric} over the baseline, by feature set and language"
@@ -93,7 +97,7 @@ def _point(size: float, result: CellResult) -> tuple[float, ...]:
 
 def curve(record: Record, protocol: ProtocolRecord) -> list[Block]:
     sizes, metric = record.options.train_sizes, record.options.metric
-    tables = [_by_system(record, protocol, size) for size in sizes]
+    tables = [by_system(record, protocol, size) for size in sizes]
     systems = sorted(tables[-1], key=lambda system: tables[-1][system].rank)
     if len(sizes) < 2 or not systems:
         return []
