@@ -1,7 +1,7 @@
 """What Python users call."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +10,7 @@ import pandas as pd
 from hsbench.analysis import audit as auditing
 from hsbench.analysis import explain, slices
 from hsbench.analysis.merging import reopen
+from hsbench.analysis.outside import named_files
 from hsbench.analysis.refitting import Blueprint
 from hsbench.analysis.reloading import Reloader
 from hsbench.data import loading
@@ -174,15 +175,22 @@ def run(datasets: Any = None, features: Any = None, models: Any = None, **option
     )
 
 
-def load_run(*folders: str | os.PathLike[str], datasets: Any = (), plugins: Any = (), **changes: Any) -> Leaderboard:
+def load_run(
+    *folders: str | os.PathLike[str],
+    datasets: Any = (),
+    plugins: Any = (),
+    add: Mapping[str, Any] | None = None,
+    **changes: Any,
+) -> Leaderboard:
     """A saved run, or several merged, optionally under another `metric`, `baseline` or number of `resamples`.
 
     For `fit`, `explain` and `slices`: `datasets` are the run's, if they have moved or were DataFrames, and `plugins`
-    its plugin files and the objects that it was given.
+    its plugin files and the objects that it was given. `add` has outside systems' files of predictions, by name.
     """
     files = [Path(each) for each in _listed(plugins) if isinstance(each, str | os.PathLike)]
     objects = [each for each in _listed(plugins) if not isinstance(each, str | os.PathLike)]
-    result = reopen([Path(folder) for folder in folders], changes, files)
+    outside = named_files([f"{name}={file}" for name, given in (add or {}).items() for file in _listed(given)])
+    result = reopen([Path(folder) for folder in folders], changes, files, outside, _listed(datasets))
     return Leaderboard(Reloader(result, _listed(datasets), files, SILENT, objects=objects))
 
 

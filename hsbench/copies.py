@@ -58,6 +58,12 @@ class Copies:
         linked = ends[np.isin(ends[:, 0], self.texts[rows]), 1]
         return np.isin(self.groups[among], self.groups[rows]) | np.isin(self.texts[among], linked)
 
+    @property
+    def sketch(self) -> str:
+        """One byte of each of 128 texts, picked as any dataset that holds them would (MinHash). It gives none away."""
+        orders = pd.util.hash_array(np.arange(128 * bool(len(self.keys)))) | np.uint64(1)
+        return bytes(int(self.keys[(self.keys * order).argmin()]) % 256 for order in orders).hex()
+
 
 def find_copies(cleaned: Sequence[str], numbered: bool = False) -> Copies:
     """The copies among posts as `clean=tweet` leaves them in any language. An empty post is a copy of none."""

@@ -16,8 +16,8 @@ from hsbench.specs.options import Format, GroupBy, Options, Split, read_experime
 BaselineOption = Annotated[
     str | None,
     Option(
-        metavar="FEATURES",
-        help="What gains are measured from. [default: the first]",
+        metavar="FEATURES[@MODEL]",
+        help="What gains are measured from: features under each row's model, or one cell. [default: the first]",
         autocompletion=completing("feature"),
     ),
 ]
@@ -116,6 +116,10 @@ def report(
     export_folds: Annotated[
         Path | None, Option(metavar="FILE", help="Write each fold's training and test ids.")
     ] = None,
+    with_text: Annotated[bool, Option("--with-text", help="Export each post's text and label too.")] = False,
+    add: Annotated[
+        list[str] | None, Option(metavar="NAME=FILE", help="An outside system's predictions, as a row. Repeatable.")
+    ] = None,
     paper: Annotated[
         Path | None,
         Option(metavar="DIR", help="Write a paper's table, figure, methods and references, and what repeats the run."),
@@ -133,8 +137,10 @@ def report(
     """Show saved runs again, in any format or metric, with no refit."""
     if cell and not by:
         raise Error("--cell picks the cells that --by slices.", "Add --by COLUMN.")
+    if with_text and not export_folds:
+        raise Error("--with-text adds to the file of --export-folds.", "Add --export-folds FILE.")
     with working(format) as monitor:
-        from hsbench.analysis import merging, outside, slices
+        from hsbench.analysis import folds, merging, outside, slices
         from hsbench.analysis.reloading import Reloader
         from hsbench.readers.streams import writer
         from hsbench.reports import manuscript
@@ -142,7 +148,8 @@ def report(
         from hsbench.reports.views import slices as slices_view
         from hsbench.results import lookup, runs
 
-        saved = merging.reopen(run, given(metric=metric, baseline=baseline, resamples=resamples), plugins or ())
+        changes = given(metric=metric, baseline=baseline, resamples=resamples)
+        saved = merging.reopen(run, changes, plugins or (), outside.named_files(add or ()), datasets or ())
         data = Reloader(saved, datasets or (), plugins or (), monitor)
         if out:
             saved = runs.save(saved, runs.destination(out))
@@ -150,7 +157,7 @@ def report(
                 monitor.notice("A run from hsbench 0.1 keeps its ids and names. Check those before you publish it.")
         if export_folds:
             with writer(export_folds, force, data.files, marked=False) as write:
-                write(outside.fold_rows(saved, data.own_ids_or_rows))
+                write(folds.fold_rows(data, with_text))
             tell(f"Wrote the folds to {export_folds}.")
         if paper:
             manuscript.write(saved, paper, plugins or (), monitor)
@@ -191,14 +198,14 @@ def compare(
         from hsbench.results import runs
 
         saved, changes = runs.load(run), given(metric=metric, resamples=resamples)
-        are_cells = not (dataset or duel.is_file(a, saved) or duel.is_file(b, saved))
-        if are_cells and (pairs := verdicts.pairs(saved.record, a, b)):
-            saved = merging.rescored(saved, changes)
-            found = verdict.view(verdicts.verdicts(saved, pairs, a), saved.record)
+        data, metric = Reloader(saved, (), plugins or (), monitor), metric or saved.record.options.metric
+        added, names = (saved, []) if dataset else verdicts.with_files(data, (a, b), metric)
+        if names and (pairs := verdicts.pairs(added.record, *names)):
+            saved = merging.rescored(added, changes)
+            found = verdict.view(verdicts.verdicts(saved, pairs, names[0]), saved.record)
             found = replace(found, data={**found.data[0], "others": found.data[1:]})
         else:
             settings = {key: getattr(saved.record.options, key) for key in ("metric", "resamples", "seed")}
-            data = Reloader(saved, (), plugins or (), monitor)
             found = duel_view.view(duel.duel(data, a, b, dataset, Options().updated(settings | changes)))
     show(found, format)
 

@@ -100,11 +100,12 @@ def request(given: Any, registry: Registry) -> Request:
     # A file whose name merely looks like options is still that file.
     literal = isinstance(given, str) and ":" in given and os.path.exists(base / given)  # noqa: PTH110
     spec = Spec(given) if literal else parse(given)
-    if suite := registry.suite(spec.name):
+    if (suite := registry.suite(spec.name)) and not (isinstance(given, Mapping) and "file" in given):
         raise Error(f"{suite.name} is a suite, and this takes one dataset.", f"Choose from: {listing(suite.datasets)}.")
     path = (base / from_home(spec.name)).absolute()
-    is_path = isinstance(given, Path) or path.exists() or Path(spec.name).suffix or len(Path(spec.name).parts) > 1
-    if (spec.name in registry.names("dataset") and not isinstance(given, Path)) or not is_path:
+    is_file = isinstance(given, Path) or (isinstance(given, Mapping) and "file" in given)
+    is_path = is_file or path.exists() or Path(spec.name).suffix or len(Path(spec.name).parts) > 1
+    if (spec.name in registry.names("dataset") and not is_file) or not is_path:
         entry = registry.find("dataset", spec.name)
         # A loader's own parameter wins over a common one of its name.
         params = bind(spec.name, [*_COMMON, *entry.parameters], spec.options, base)

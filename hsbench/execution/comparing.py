@@ -43,7 +43,7 @@ def compared(run: Run, jobs: int | None = None, asked: Sequence[Pair] = ()) -> R
 def _saved(a: CellResult, b: CellResult) -> _Tested | None:
     """The test of two cells, if it is one of their table's."""
     for sign, (result, other) in ((1, (a, b)), (-1, (b, a))):
-        if (result.baseline, result.model) == (other.features, other.model):
+        if result.against == (other.features, other.model):
             figures = result.delta, *(result.delta_ci or ())[::sign]
             delta, low, high = (math.nan if each is None else sign * each + 0.0 for each in figures)
             return _Tested(delta, (low, high), result.p_value or 1.0)
@@ -61,9 +61,9 @@ class _Comparer:
             for model in options.models
         }
         against_baseline = [
-            ((each.features, each.model), (each.baseline, each.model))
+            ((each.features, each.model), each.against)
             for each in run.record.results
-            if each.baseline not in (None, each.features) and each.train_size == self.size
+            if each.against and not each.is_baseline and each.train_size == self.size
         ]
         self.pairs: list[Pair] = []
         for pair in [*against_baseline, *self.added, *asked]:
@@ -132,6 +132,8 @@ class _Comparer:
                 left_out[name] = "not run"
             elif math.isnan(self.tests[cells[name]].delta):
                 left_out[name] = "no score"
+            elif source and relations.overlap(record.dataset(name), record.dataset(source)):
+                left_out[name] = f"shares posts with {source}"
         copies = relations.copies([record.dataset(name) for name in cells if name not in left_out])
         left_out |= {name: f"shares posts with {other}" for name, other in copies.items()}
         tests = {name: self.tests[each] for name, each in cells.items() if name not in left_out}

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from hsbench.execution.outcomes import Outcome
 from hsbench.execution.tasks import Task, perform
+from hsbench.monitor import Monitor
 from hsbench.systems.preparing import Workload
 
 Finished = tuple[Task, list[Outcome]]
@@ -23,7 +24,8 @@ class Executor(Protocol):
 
 
 class InProcess:
-    def __init__(self) -> None:
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
         self._workloads: list[Workload] = []
 
     def ship(self, work: Workload) -> int:
@@ -32,7 +34,7 @@ class InProcess:
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Finished]:
         for task in tasks:
-            yield task, perform(task, self._workloads[task.workload])
+            yield task, perform(task, self._workloads[task.workload], self._monitor)
 
     def close(self) -> None:
         self._workloads.clear()

@@ -1,6 +1,6 @@
 """The cells of a protocol: which cannot run, and under which key each fold's outcome is kept."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,7 +16,7 @@ from hsbench.protocols.protocol import Fit, Protocol
 from hsbench.readers.columns import listing
 from hsbench.specs.options import Options
 from hsbench.storage.cache import digest
-from hsbench.systems.grid import Grid, Named, System, given_columns, needs
+from hsbench.systems.grid import Named, System, given_columns, needs
 from hsbench.systems.preparing import variants
 
 
@@ -37,7 +37,9 @@ class Plan:
     is_seeded: bool = False
 
 
-def plans(protocol: Protocol, grid: Grid, options: Options, known: Fingerprints) -> Iterator[Plan]:
+def plans(
+    protocol: Protocol, cells: Iterable[tuple[Named, Named, System]], options: Options, known: Fingerprints
+) -> Iterator[Plan]:
     card = protocol.source.card
     common = digest(protocol.labels.tobytes().hex(), vars(protocol.classes), card.language, card.numbered, options.seed)
     if options.tune:
@@ -46,36 +48,34 @@ def plans(protocol: Protocol, grid: Grid, options: Options, known: Fingerprints)
     column_hash = cache(lambda column: hash_columns(protocol.table, [column]))
 
     def identity(choice: Choice) -> list[object]:
-        columns = given_columns(choice, list(protocol.table)) if choice.entry.kind == "feature" else []
+        columns = given_columns(choice, list(protocol.table))
         return [choice.name, known.by_content(choice.params), known.code(choice), list(map(column_hash, columns))]
 
     once = protocol.fits()
     several = once if options.repeats or protocol.split == "cv" else protocol.fits(SEEDS)
     several = once if len(several) == len(once) else several
-    for features in grid.feature_sets:
-        for model in grid.models:
-            system = grid.system(features, model)
-            is_steady = all(choice.component.steady for choice in system.choices)
-            plan = Plan(features, model, system, once if is_steady else several)
-            try:
-                if reason := _obstacle(protocol, plan.system):
-                    plan.problem = Outcome("skipped", reason, is_ours=True)
-                else:
-                    spaces = [plan.system.space(choice) for choice in plan.system.choices]
-                    key = digest(
-                        common,
-                        list(map(identity, plan.system.choices)),
-                        known.by_content(spaces),
-                        list(map(known.code, variants(plan.system))),
-                    )
-                    plan.is_cached = not any(map(known.unseen, plan.system.choices))
-                    plan.is_seeded = any(map(known.may_use_seed, plan.system.choices))
-                    plan.keys = [digest(key, fit.rows_hash, fit.fold.repeat, fit.number, fit.draw) for fit in plan.fits]
-            except Error:
-                raise
-            except Exception as error:
-                plan.problem = Outcome.of_error(error)
-            yield plan
+    for features, model, system in cells:
+        is_steady = all(choice.is_steady for choice in system.choices)
+        plan = Plan(features, model, system, once if is_steady else several)
+        try:
+            if reason := _obstacle(protocol, plan.system):
+                plan.problem = Outcome("skipped", reason, is_ours=True)
+            else:
+                spaces = [plan.system.space(choice) for choice in plan.system.choices]
+                key = digest(
+                    common,
+                    list(map(identity, plan.system.choices)),
+                    known.by_content(spaces),
+                    list(map(known.code, variants(plan.system))),
+                )
+                plan.is_cached = not any(map(known.unseen, plan.system.choices))
+                plan.is_seeded = any(map(known.may_use_seed, plan.system.choices))
+                plan.keys = [digest(key, fit.rows_hash, fit.fold.repeat, fit.number, fit.draw) for fit in plan.fits]
+        except Error:
+            raise
+        except Exception as error:
+            plan.problem = Outcome.of_error(error)
+        yield plan
 
 
 def _obstacle(protocol: Protocol, system: System) -> str | None:

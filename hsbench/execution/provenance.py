@@ -6,26 +6,28 @@ from pathlib import Path
 
 from msgspec import structs
 
+from hsbench.citations import entries
 from hsbench.data.requests import Request
 from hsbench.plugin import fingerprints
-from hsbench.plugin.registry import Choice, Registered, Registry
+from hsbench.plugin.registry import Registered, Registry
 from hsbench.plugin.watching import state
 from hsbench.results.record import Input, Method, Record
 from hsbench.results.runs import Run
-from hsbench.specs.parameters import call_with
+from hsbench.specs.parameters import call_with, spell
 from hsbench.storage import paths
 from hsbench.storage.folders import data_dir
+from hsbench.systems.grid import Grid
 
 
-def with_provenance(run: Run, registry: Registry, asked: Sequence[Request], choices: Sequence[Choice]) -> Run:
+def with_provenance(run: Run, registry: Registry, asked: Sequence[Request], grid: Grid) -> Run:
     record = run.record
     loaders = [each.origin for each in asked if isinstance(each.origin, Registered)]
     record = structs.replace(
         record,
-        versions=record.versions | fingerprints.requirements([*loaders, *(choice.entry for choice in choices)]),
+        versions=record.versions | fingerprints.requirements([*loaders, *(choice.entry for choice in grid.choices)]),
         origins={entry.component.name: entry.plugin.origin for entry in loaders} | record.origins,
         inputs=list(dict.fromkeys(_inputs(record, registry, asked))),
-        methods=_methods(choices),
+        methods=_methods(grid),
     )
     return replace(run, record=record)
 
@@ -46,9 +48,17 @@ def _inputs(record: Record, registry: Registry, asked: Sequence[Request]) -> Ite
         yield from data(paths.within(part.params), part.name)
 
 
-def _methods(choices: Sequence[Choice]) -> dict[str, Method]:
-    cited: dict[str, dict[str, None]] = {}
-    for choice in choices:
-        bibtex = choice.component.bibtex
-        cited.setdefault(choice.name, {})[call_with(bibtex, choice.params) if callable(bibtex) else bibtex] = None
-    return {each.name: Method(each.component.title, "\n\n".join(cited[each.name])) for each in choices}
+def _methods(grid: Grid) -> dict[str, Method]:
+    methods: dict[str, Method] = {}
+    for choice in grid.choices:
+        about = choice.component
+        cited = call_with(about.bibtex, choice.params) if callable(about.bibtex) else about.bibtex
+        earlier = methods.get(choice.name, Method("", "")).bibtex
+        space = (grid.spaces or {}).get(choice.entry, {})
+        methods[choice.name] = Method(
+            about.title,
+            "\n\n".join(entries(f"{earlier}\n{cited}").values()),
+            about.pretrained,
+            {name.replace("_", "-"): spell(paths.last_names(list(values))) for name, values in space.items()},
+        )
+    return methods

@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from hsbench.data.posts import Posts, hash_columns
 from hsbench.execution.outcomes import Outcome
 from hsbench.execution.planning import Plan
 from hsbench.execution.privacy import Scrubber
 from hsbench.plugin import fingerprints
+from hsbench.plugin.components import NO_ANSWER
+from hsbench.plugin.registry import Choice
 from hsbench.protocols.protocol import Fit, Protocol
 from hsbench.results import runs
 from hsbench.results.record import (
@@ -66,13 +69,14 @@ def record(
 
 
 def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> RecordedOptions:
-    settings = {name: getattr(options, name) for name in RecordedOptions.__struct_fields__}
+    settings = {name: value for name, value in vars(options).items() if name in RecordedOptions.__struct_fields__}
     settings |= {
         "datasets": list(dict.fromkeys(protocol.source.name for protocol in protocols)),
         "test_on": list(dict.fromkeys(protocol.tested.name for protocol in protocols)) if options.test_on else [],
         "features": [named.label for named in grid.feature_sets],
         "models": [named.label for named in grid.models],
         "baseline": grid.baseline,
+        "baseline_model": grid.baseline_model,
         "repeats": options.repeats or 1,
         "train_sizes": sorted(set(options.train_sizes)),
         "space": [paths.without_folders(str(parse(each))) for each in options.space],
@@ -82,7 +86,14 @@ def _options(protocols: Sequence[Protocol], grid: Grid, options: Options) -> Rec
 
 
 def parts_of(named: Named) -> list[Part]:
-    return [Part(choice.name, _settled(choice.params)) for choice in named.choices]
+    return [Part(choice.name, _settled(choice.params), _revision(choice)) for choice in named.choices]
+
+
+def _revision(choice: Choice) -> str | None:
+    try:
+        return choice.revision and paths.without_folders(choice.revision)
+    except Exception:
+        return None  # Its cells have failed with the reason.
 
 
 def _settled(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -139,6 +150,7 @@ def _dataset(posts: Posts, protocols: Sequence[Protocol], every: Sequence[Posts]
         bibtex=card.bibtex,
         concept=card.concept,
         overlaps={other.name: _overlap(posts, other) for other in every if other is not posts},
+        sketch=posts.copies.sketch,
     )
 
 
@@ -209,6 +221,7 @@ def _results(
                 tuned=[outcome.chosen or {} for outcome in outcomes] if worst.chosen is not None else None,
                 notes=list(dict.fromkeys(notes)),
                 removed=plan.features.removed,
+                trained=plan.problem is not None or plan.system.model.trains,
             )
             if worst.status != "ok":
                 yield result, None
@@ -221,6 +234,9 @@ def _results(
             )
             seeds = _seeds(plan, list(fits.values()), outcomes)
             answers = replace(shared[len(fits)], score=score, prediction=prediction, seeds=seeds)
+            if (silent := prediction == NO_ANSWER).any():
+                result = structs.replace(result, unanswered=protocol.classes.counted(answers.label[silent]))
+            answers = answers.with_wrong_for_none()
             yield result, answers if protocol.classes.is_plain else replace(answers, by_class=by_class)
 
 

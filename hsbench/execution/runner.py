@@ -8,7 +8,7 @@ from hsbench.data import loading
 from hsbench.data.posts import Posts
 from hsbench.data.requests import Request, requests
 from hsbench.errors import Error
-from hsbench.execution import planning, recording, scheduling
+from hsbench.execution import planning, recording, untrained
 from hsbench.execution.provenance import with_provenance
 from hsbench.execution.scoring import require_metric, scored
 from hsbench.monitor import SILENT, Monitor
@@ -38,14 +38,18 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Execution:
         monitor.notice(f"The plugin {plugin.origin} did not load: {plugin.problem}")
     if options.test_size != Options.test_size and options.split != "holdout":
         monitor.notice("--test-size has no effect without --split holdout.")
-    if options.ablate and all(len(each.choices) == 1 for each in grid.feature_sets):
+    if options.ablate and all(len(each.choices) < 2 for each in grid.feature_sets):
         monitor.notice("--ablate has no effect here: no feature set joins several features with +.")
+    if options.features != Options.features and not grid.feature_sets[0].choices:
+        monitor.notice(
+            "The feature sets are not run, since every model reads the posts itself. Add one such as -m svm."
+        )
     sources, targets = _requests(options, registry)
     if targets and options.split != "cv" and not sources.keys() & targets.keys():
         monitor.notice(
             "--split has no effect here: --test-on trains on all of one dataset and tests on all of another."
         )
-    _check_size(len(sources) * max(len(targets), 1) * len(grid.feature_sets) * len(grid.models), options)
+    _check_size(len(sources) * max(len(targets), 1) * len(grid.cells), options)
     wanted = wanted_columns(grid.choices)
     loaded = {
         name: loading.load(asked, monitor, seed=options.seed)
@@ -59,7 +63,7 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Execution:
         reasons = dict.fromkeys(f"{result.features}: {result.reason}" for result in run.record.results)
         hint = "`hsbench list features` shows what each needs."
         raise Error(f"No cell could run. {'; '.join(list(reasons)[:5]).removesuffix('.')}.", hint)
-    return Execution(with_provenance(run, registry, list((sources | targets).values()), grid.choices), loaded, grid)
+    return Execution(with_provenance(run, registry, list((sources | targets).values()), grid), loaded, grid)
 
 
 def evaluate(chosen: Sequence[Protocol], grid: grids.Grid, options: Options, monitor: Monitor = SILENT) -> Run:
@@ -67,8 +71,8 @@ def evaluate(chosen: Sequence[Protocol], grid: grids.Grid, options: Options, mon
     for protocol in chosen:
         require_metric(options.metric, protocol.tested.name, protocol.classes)
     known = Fingerprints(monitor if options.cache else SILENT)
-    planned = {protocol: list(planning.plans(protocol, grid, options, known)) for protocol in chosen}
-    done = scheduling.outcomes(planned, known, options, monitor)
+    planned = {protocol: list(planning.plans(protocol, grid.cells, options, known)) for protocol in chosen}
+    done = untrained.outcomes(planned, known, options, monitor)
     problems = [plan.problem for plans in planned.values() for plan in plans if plan.problem]
     # In full, for the plugin's author. The saved reason leaves out what the message quotes from the data.
     for place, reason in {each.place: each.reason for each in (*problems, *done.values()) if each.place}.items():
@@ -81,7 +85,7 @@ def evaluate(chosen: Sequence[Protocol], grid: grids.Grid, options: Options, mon
 
 def wanted_columns(choices: Sequence[Choice]) -> set[str]:
     columns: set[str] = set()
-    for choice in (choice for choice in choices if choice.entry.kind == "feature"):
+    for choice in choices:
         try:
             columns.update(grids.needs(choice), choice.component.wants)
         except Error:
@@ -99,7 +103,8 @@ def _requests(options: Options, registry: Registry) -> tuple[dict[str, Request],
             # The same dataset on both sides is the diagonal of a transfer matrix.
             rival = sources.get(asked.name)
             if asked.name in named or (rival and not asked.is_same(rival)):
-                raise Error(f"Two datasets are named {asked.name}.", "Rename one with as=, as in DATASET:as=other.")
+                hint = "DATASET:as=other" if asked.typed else '{"data": frame, "as": "other"}'
+                raise Error(f"Two datasets are named {asked.name}.", f"Rename one with as=, as in {hint}.")
             named[asked.name] = asked
     return sources, targets
 

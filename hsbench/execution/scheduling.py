@@ -12,7 +12,7 @@ from hsbench.execution.planning import Plan
 from hsbench.execution.tasks import Task
 from hsbench.monitor import Monitor
 from hsbench.plugin.adopting import can_travel
-from hsbench.plugin.contexts import Context
+from hsbench.plugin.contexts import FactoryContext
 from hsbench.plugin.fingerprints import Fingerprints
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.watching import Reads
@@ -55,18 +55,24 @@ def outcomes(
         return done
 
     preparer = preparing.Preparer(known, cache, options, monitor)
-    with closing(_executor(pending, options, monitor)) as executor, closing(InProcess()) as here:
-        tasks: dict[Executor, list[Task]] = {}
+    with closing(_executor(pending, options, monitor)) as executor, closing(InProcess(monitor)) as here:
+        tasks: dict[Executor, list[Task]] = {executor: [], here: []}
         noted: dict[str, tuple[list[str], bool]] = {}
         for count, (protocol, plans) in enumerate(pending.items()):
             monitor.progress("Preparing", count, len(pending))
-            stay = [plan for plan in plans if not isinstance(executor, InProcess) and not _can_travel(plan)]
+            stay = [
+                plan
+                for plan in plans
+                if not _can_travel(plan) and (plan.system.model.is_heavy or not isinstance(executor, InProcess))
+            ]
             for place, members in ((executor, [plan for plan in plans if plan not in stay]), (here, stay)):
                 if members := [plan for plan in members if plan.problem is None]:
                     number = place.ship(_prepare(protocol, members, preparer, noted))
-                    tasks.setdefault(place, []).extend(_tasks(number, members, done))
+                    tasks[place].extend(_tasks(number, members, done))
         monitor.progress("Preparing", len(pending), len(pending))
         total, finished = sum(map(_weight, chain(*tasks.values()))), 0
+        if any(task.systems[0].model.is_heavy for task in tasks[here]):
+            monitor.progress("Fitting", 0, total)
         for task, found in chain.from_iterable(place.run(share) for place, share in tasks.items() if share):
             for key, outcome in zip(task.keys, found, strict=True):
                 reads, (notes, shares_seed) = Reads.merged([outcome.reads, keys[key].system.reads()]), noted[key]
@@ -81,19 +87,21 @@ def outcomes(
 
 
 def _can_travel(plan: Plan) -> bool:
-    """Whether another process can fit it. Only objects that were given in Python may have to stay in this one."""
-    return all(not choice.entry.plugin.own or can_travel(choice.component) for choice in plan.system.choices)
+    """Whether another process can fit it. Heavy models stay in this one, and so may objects given in Python."""
+    return not plan.system.model.is_heavy and all(
+        not choice.entry.plugin.own or can_travel(choice.component) for choice in plan.system.choices
+    )
 
 
 def _weight(task: Task) -> int:
-    return len(task.fit.fold.train) * len(task.systems)
+    return (len(task.fit.fold.train) or len(task.fit.fold.test)) * len(task.systems)
 
 
-def _problem_building(choices: Sequence[Choice], ctx: Context) -> Outcome | None:
+def _problem_building(choices: Sequence[Choice], ctx: FactoryContext) -> Outcome | None:
     """Build each component once, so that a fault or a `Skip` shows before any costly work."""
     try:
         for choice in choices:
-            choice.build(ctx)
+            choice.build(preparing.context_for(choice, ctx))
     except (Exception, SystemExit) as error:
         return Outcome.of_error(error)
     return None
@@ -113,7 +121,7 @@ def _executor(pending: Mapping[Protocol, Sequence[Plan]], options: Options, moni
     small = sum(rows) < _FEW_ROWS and not options.tune and all(choice.component.quick for choice in choices)
     jobs = min(options.jobs or (1 if small else cpu_count()), max(len(rows), 2))
     if jobs == 1 or not runnable:
-        return InProcess()
+        return InProcess(monitor)
     from hsbench.execution.workers import Workers
 
     return Workers(jobs, monitor)
@@ -153,7 +161,9 @@ def _bundles(plans: Sequence[Plan]) -> list[list[Plan]]:
     bundles: list[tuple[set[str], list[Plan]]] = []
     for plan in plans:
         costly = {choice.name for choice in plan.system.features if not choice.component.quick}
-        ties = costly | {f"={plan.features.key}"}
+        # A model of raw text, or a heavy one, shares nothing, so that each of its fits is kept as soon as it ends.
+        is_alone = plan.system.model.is_heavy or not plan.system.features
+        ties = {f"@{id(plan)}"} if is_alone else costly | {f"={plan.features.key}"}
         linked = [bundle for bundle in bundles if bundle[0] & ties]
         bundles = [bundle for bundle in bundles if not bundle[0] & ties]
         members = [member for _, each in linked for member in each]

@@ -24,7 +24,9 @@ def scored(run: Run, jobs: int | None = None, **changes: Any) -> Run:
         if options.metric == "auc":
             _require_pairs(dataset)
     baselines = [options.baseline] if options.baseline else options.features
-    scoring = standings.Scoring(options.metric, baselines, options.resamples, options.seed)
+    scoring = standings.Scoring(
+        options.metric, baselines, options.resamples, options.seed, options.models, options.baseline_model
+    )
     figures = standings.score_cells(run.predictions, scoring, jobs)
 
     def majority(name: str, sizes: Sizes) -> float:

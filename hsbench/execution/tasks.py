@@ -4,7 +4,7 @@ import sys
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -14,6 +14,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from hsbench.execution.outcomes import Outcome
+from hsbench.monitor import SILENT, Monitor
+from hsbench.plugin.registry import Choice
 from hsbench.protocols.protocol import Fit
 from hsbench.systems.fitted import FittedSystem, Questions
 from hsbench.systems.grid import System
@@ -48,17 +50,17 @@ def thread_pools() -> ThreadpoolController:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """For fitting and answering, because the order of a parallel sum depends on the number of threads."""
-    with thread_pools().limit(limits=1):
+def threads_for(model: Choice) -> Iterator[None]:
+    """One, unless the model is heavy: the order of a parallel sum depends on the number of threads."""
+    with nullcontext() if model.is_heavy else thread_pools().limit(limits=1):
         yield
 
 
-def perform(task: Task, work: Workload) -> list[Outcome]:
+def perform(task: Task, work: Workload, monitor: Monitor = SILENT) -> list[Outcome]:
     """An outcome for each system. What one raises is its outcome, and the others go on."""
-    trainer = Trainer(work, task.fit)
+    trainer = Trainer(work, task.fit, monitor)
     posts, outcomes = trainer.questions(task.fit.fold.test), []
-    with one_thread(), redirect_stdout(sys.stderr):
+    with threads_for(task.systems[0].model), redirect_stdout(sys.stderr):
         for position, system in enumerate(task.systems):
             started, later = time.perf_counter(), task.systems[position + 1 :]
             keep = [choice for each in later if each.features != system.features for choice in each.features]

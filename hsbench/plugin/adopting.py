@@ -27,14 +27,13 @@ def as_component(given: Any, kind: str) -> Component:
 
     estimator, first = clone(given), _first_step(given)
     columns = [each for *_, each in getattr(first, "transformers", ())]
+    named = [name for each in columns for name in ([each] if isinstance(each, str) else _names(each))]
     if kind == "feature":
-        named = [name for each in columns for name in ([each] if isinstance(each, str) else _names(each))]
         return Feature(_label(given), _Clones(estimator, of_text=not named), named or ["text"])
     if hasattr(given, "__sklearn_tags__") and is_regressor(given):
         raise Error(f"{type(given).__name__} is a regressor.", "Give a classifier.")
     if columns or hasattr(first, "build_analyzer"):
-        cause = f"A model is given the features' matrix, and this one starts with a {type(first).__name__}."
-        raise Error(cause, "Give its first steps as a feature, and its last as the model: pipeline[:-1], pipeline[-1].")
+        return Model(_label(given), _Clones(estimator, of_text=not named), named or ["text"])
     return Model(_label(given), _Clones(estimator, of_text=False))
 
 
@@ -94,20 +93,17 @@ class _Clones:
 
 @dataclass(frozen=True)
 class _OfText:
-    transformer: Any
+    """An estimator whose methods get a list of texts in place of the posts."""
 
-    def fit(self, posts: Any, labels: Any) -> "_OfText":
-        self.transformer.fit(posts["text"].tolist(), labels)
-        return self
+    estimator: Any
 
-    def fit_transform(self, posts: Any, labels: Any) -> Any:
-        return fit_transform(self.transformer, posts["text"].tolist(), labels)
-
-    def transform(self, posts: Any) -> Any:
-        return self.transformer.transform(posts["text"].tolist())
-
-    def get_feature_names_out(self) -> Any:
-        return self.transformer.get_feature_names_out()
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or name == "estimator":
+            raise AttributeError(name)
+        found = getattr(self.estimator, name)
+        if name.startswith(("fit", "transform", "predict", "decision_function")):
+            return lambda posts, *rest: found(posts["text"].tolist(), *rest)
+        return found
 
 
 def fit_transform(transformer: Any, rows: Any, labels: Any) -> Any:

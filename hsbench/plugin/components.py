@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import pluggy
 
 hookspec = pluggy.HookspecMarker("hsbench")
 hookimpl = pluggy.HookimplMarker("hsbench")
+# What a model predicts for a post that it gives no answer to.
+NO_ANSWER = -1
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Feature:
     steady: its output does not depend on the seed, so it needs no further fits to average its luck out.
     depends: all that its results depend on beside its code, parameters and input, or a function of the parameters that
         returns that: paths, which count by content, and strings. Needed for caching where hsbench cannot see it.
+    pretrained: it has learned from other text, which may have held the posts.
     title: what a paper's methods call it, as in "TF-IDF of word n-grams".
     bibtex: the entries that a paper cites for it, or a function of the parameters that returns them.
     """
@@ -45,6 +48,7 @@ class Feature:
     light: bool = False
     steady: bool = False
     depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
+    pretrained: bool = False
     title: str = ""
     bibtex: str | Callable[..., str] = ""
 
@@ -56,13 +60,22 @@ class Feature:
 class Model:
     """A named factory, `build(ctx, **params)`, of a scikit-learn classifier. Other options are those of `Feature`.
 
+    needs: columns, as for a feature. It is then given those as a DataFrame, in place of any features' matrix.
+    heavy: it runs by itself in the main process, with every core or the GPU.
+    trains: false if it learns nothing from the training rows, or a function of the parameters that says. It is then
+        never fitted, answers each post once, and is taken to be steady.
+    revision: a function of the parameters that names its weights. That is recorded, and is part of the cache's key.
     read_only: it leaves the matrices that it is given untouched, so they need not be copied.
     light: short for `quick` and `read_only`.
     """
 
     name: str
     build: Callable[..., Any]
+    needs: Sequence[str] | Callable[..., Sequence[str]] = ()
     _: KW_ONLY
+    heavy: bool = False
+    trains: bool | Callable[..., bool] = True
+    revision: Callable[..., str] | None = None
     space: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     requires: Sequence[str] = ()
     quick: bool = False
@@ -70,11 +83,18 @@ class Model:
     light: bool = False
     steady: bool = False
     depends: Sequence[Any] | Callable[..., Sequence[Any]] | None = None
+    pretrained: bool = False
     title: str = ""
     bibtex: str | Callable[..., str] = ""
 
+    # So that a model of raw text is fed as a plain feature is.
+    wants: ClassVar[Sequence[str]] = ()
+    prepare: ClassVar[None] = None
+
     def __post_init__(self) -> None:
         vars(self).update(dict.fromkeys(("quick", "read_only") if self.light else (), True))
+        if self.trains is not True and not self.needs:
+            raise ValueError(f"{self.name} does not train, so it cannot take features: give it needs=('text',)")
 
 
 @dataclass(frozen=True)

@@ -28,11 +28,12 @@ T = TypeVar("T")
 _PLACES = {
     "drop": "a loader",
     "read_dataset": "a loader",
-    "monitor": "a loader or `prepare`",
+    "monitor": "a loader, `prepare` or a model of raw text",
     "cached": "`prepare`",
     "once": "`prepare`",
 }
 _PLACES |= dict.fromkeys(("classes", "positive"), "a feature's or model's factory")
+_PLACES |= dict.fromkeys(("recall", "remember"), "a model of raw text")
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,23 @@ class FactoryContext(Context):
 
     classes: tuple[str, ...] = ("other", "hate")
     positive: tuple[str, ...] = ("hate",)
+
+
+@dataclass(frozen=True)
+class ModelContext(FactoryContext):
+    """That of a model of raw text. Its `monitor` is heard if it runs in the main process, as a heavy one does."""
+
+    monitor: Monitor = SILENT
+    _cache: Cache = field(default_factory=lambda: Cache(enabled=False))
+    _owner: str = ""
+
+    def remember(self, key: Any, value: Any) -> None:
+        """Keep a small JSON value between runs, at once, under a `key` of all that it depends on."""
+        self._cache.write("answers", digest(self._owner, key), partial(Path.write_text, data=json.dumps(value)))
+
+    def recall(self, key: Any) -> Any:
+        """What was remembered under the key, or None."""
+        return self._cache.read("answers", digest(self._owner, key), lambda path: json.loads(path.read_bytes()))
 
 
 @dataclass

@@ -49,9 +49,8 @@ class Fingerprints:
         """A hash of its code, and of what it declares that it depends on."""
         if choice.key not in self._declared:
             depends = choice.component.depends
-            self._declared[choice.key] = self.by_content(
-                call_with(depends, choice.params) if callable(depends) else depends
-            )
+            declared = call_with(depends, choice.params) if callable(depends) else depends
+            self._declared[choice.key] = self.by_content(declared), choice.revision
         return digest(self._of(choice.entry)[0], self._declared[choice.key])
 
     def unseen(self, choice: Choice) -> bool:
@@ -64,8 +63,8 @@ class Fingerprints:
     def may_use_seed(self, choice: Choice) -> bool:
         """False if it says that it is steady, or if all its code is in sight and never speaks of chance."""
         entry = choice.entry
-        if entry.component.steady or entry.plugin.is_built_in or entry.plugin.own:
-            return not (entry.component.steady or getattr(entry.component.build, "draws_in_sight", False))
+        if choice.is_steady or entry.plugin.is_built_in or entry.plugin.own:
+            return not (choice.is_steady or getattr(entry.component.build, "draws_in_sight", False))
         return _speaks_of(_CHANCE, entry) or self.may_hide_chance(choice)
 
     def may_hide_chance(self, choice: Choice) -> bool:

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import Distribution, entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,7 +18,7 @@ from hsbench.plugin import components
 from hsbench.plugin.components import KINDS, Component, Suite, factory
 from hsbench.plugin.onefile import PluginFile
 from hsbench.plugin.watching import Reads, watching
-from hsbench.specs.parameters import Parameter, bind, parameters_of, spell, with_defaults
+from hsbench.specs.parameters import Parameter, bind, call_with, parameters_of, spell, with_defaults
 from hsbench.storage.folders import data_dir
 from hsbench.version import IMPORTED
 
@@ -116,6 +116,25 @@ class Choice:
     def reads(self) -> Reads | None:
         """What its plugin has read, unless it declares that."""
         return self.entry.plugin.reads if self.component.depends is None else None
+
+    @property
+    def trains(self) -> bool:
+        trains = getattr(self.component, "trains", True)
+        return bool(call_with(trains, self.params) if callable(trains) else trains)
+
+    @property
+    def is_steady(self) -> bool:
+        return self.component.steady or not self.trains
+
+    @property
+    def is_heavy(self) -> bool:
+        return getattr(self.component, "heavy", False)
+
+    @cached_property
+    def revision(self) -> str | None:
+        """What its weights are called, if it says."""
+        named = getattr(self.component, "revision", None)
+        return str(call_with(named, self.params)) if named and not self.entry.lacks else None
 
     def having(self, changes: Mapping[str, Any]) -> "Choice":
         return replace(self, params={**self.params, **changes})

@@ -1,5 +1,6 @@
 """The record of a run: all that run.json holds. A figure that is undefined is NaN in memory, and null on disk."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -37,6 +38,7 @@ class RecordedOptions(Struct, frozen=True):
     seed: int
     plugins: list[str]
     ablate: bool = False
+    baseline_model: str | None = None
 
 
 class Part(Struct, frozen=True):
@@ -44,6 +46,7 @@ class Part(Struct, frozen=True):
 
     name: str
     params: dict[str, Any]
+    revision: str | None = None
 
 
 class Components(Struct, frozen=True):
@@ -56,10 +59,12 @@ class Components(Struct, frozen=True):
 
 
 class Method(Struct, frozen=True):
-    """What a paper calls a feature or model, and what it cites for it."""
+    """What a paper calls a feature or model, what it cites for it, and the values that tuning tried."""
 
     title: str
     bibtex: str
+    pretrained: bool = False
+    space: dict[str, str] = {}
 
 
 class Input(Struct, frozen=True):
@@ -83,7 +88,8 @@ class FoldRecord(Struct, frozen=True):
 class DatasetRecord(Struct, frozen=True):
     """`classes` are in the order of the labels. `positive` names those that are hate, and `positives` counts them.
 
-    `overlaps` has the share of its distinct texts that each other dataset of the run holds too.
+    `overlaps` has the share of its distinct texts that each other dataset of the run holds too. `sketch`
+    tells roughly the same of datasets in other runs.
     """
 
     name: str
@@ -114,6 +120,7 @@ class DatasetRecord(Struct, frozen=True):
     bibtex: str = ""
     concept: str | None = None
     overlaps: dict[str, float] = {}
+    sketch: str = ""
 
     @property
     def task(self) -> Classes:
@@ -146,7 +153,10 @@ class ProtocolRecord(Struct, frozen=True):
 
 
 class CellResult(Figures, frozen=True):
-    """`removed` names the feature whose absence made this row, under `--ablate`."""
+    """`removed` names the feature whose absence made this row, under `--ablate`.
+
+    It is `trained` if this run fitted it on the folds. `unanswered` counts, by class, the answers that it did not give.
+    """
 
     dataset: str
     features: str
@@ -159,6 +169,17 @@ class CellResult(Figures, frozen=True):
     tuned: list[dict[str, Any]] | None
     notes: list[str]
     removed: str | None = None
+    trained: bool = True
+    unanswered: Sizes | None = None
+
+    @property
+    def against(self) -> tuple[str, str] | None:
+        """The features and model of its baseline."""
+        return (self.baseline, self.baseline_model or self.model) if self.baseline else None
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.against == (self.features, self.model)
 
     @property
     def cell(self) -> Cell:
@@ -200,6 +221,14 @@ class Record(Struct, frozen=True):
         """The results that are compared with each other; by default, those at the largest training size."""
         wanted = (*protocol.pair, size or max(self.options.train_sizes))
         return [result for result in self.results if result.cell.table == wanted]
+
+    def parts(self, result: CellResult) -> list[Part]:
+        return [*self.components.features[result.features], *self.components.models[result.model]]
+
+    def pretrained(self, results: Iterable[CellResult]) -> list[str]:
+        """The names of the components behind these results that had learned from other text."""
+        names = dict.fromkeys(part.name for each in results if each.status == "ok" for part in self.parts(each))
+        return [name for name in names if name in self.methods and self.methods[name].pretrained]
 
     @property
     def pools(self) -> dict[str | None, list[ProtocolRecord]]:

@@ -40,7 +40,7 @@ class Run:
 
     def training(self, cell: Cell) -> Training | None:
         folds = [fold for fold in self.record.folds(*cell.table[:2]) if fold.train_size == cell.train_size]
-        if cell.trained_on != cell.dataset or not folds:
+        if cell.trained_on != cell.dataset or not folds or not self.record.result(cell).trained:
             return None
         # Repeats of one split, as the official one is, have the same test posts.
         split = self.record.protocol(*cell.table[:2]).split

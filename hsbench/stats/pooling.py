@@ -34,7 +34,7 @@ def mean_gain(
     shared = _shared_luck(by_seed, count)
     luck = Luck(((variance, count), *(shared or ())), 0.0)
     reach = luck.reach(0)
-    p_value = 1.0 if shared is None else luck.p_value(mean, 0)
+    p_value = 1.0 if shared is None or not mean else luck.p_value(mean, 0)
     return mean, (max(mean - reach, -1.0), min(mean + reach, 1.0)), p_value
 
 

@@ -9,6 +9,10 @@ from hsbench.data.classes import PLAIN, Classes
 from hsbench.plugin.seeding import draw_of
 from hsbench.specs.parameters import spell
 
+# The `features` of a model that reads the posts itself, and of a system that hsbench did not run.
+RAW_TEXT, OUTSIDE = "raw-text", "outside"
+STANDALONE = (RAW_TEXT, OUTSIDE)
+
 
 class Cell(NamedTuple):
     """One row of a leaderboard."""
@@ -72,6 +76,18 @@ class Predictions:
 
     def __len__(self) -> int:
         return len(self.label)
+
+    def with_wrong_for_none(self) -> "Predictions":
+        """These answers with a wrong one, and the worst score, wherever there is none. So silence never pays."""
+        if not (silent := self.prediction < 0).any():
+            return self
+        is_hate, every = self.classes.is_hate, np.arange(len(self.classes))
+        wrong = np.array(
+            [min(every[every != each], key=lambda other: is_hate[other] == is_hate[each]) for each in every]
+        )
+        worst = np.where(is_hate[self.label], self.score.min() - 1, self.score.max() + 1)
+        prediction = np.where(silent, wrong[self.label], self.prediction).astype(self.prediction.dtype)
+        return replace(self, prediction=prediction, score=np.where(silent, worst, self.score))
 
     def of_hate(self) -> "Predictions":
         """These answers with all the classes of hate as one, against the rest."""

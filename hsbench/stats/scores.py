@@ -41,6 +41,7 @@ class Figures(Struct, frozen=True, kw_only=True):
     fold_scores: list[Number] | None = None
     seeds: int | None = None
     baseline: str | None = None
+    baseline_model: str | None = None
     delta: Number = None
     delta_ci: Span | None = None
     p_bootstrap: Number = None

@@ -1,7 +1,7 @@
 """Scoring the cells of a leaderboard, and comparing those of each table."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from hsbench import limits
 from hsbench.stats import metrics
-from hsbench.stats.predictions import Cell, Predictions
+from hsbench.stats.predictions import STANDALONE, Cell, Predictions
 from hsbench.stats.scores import Figures
 from hsbench.stats.significance import (
     ALPHA,
@@ -35,12 +35,31 @@ _ENOUGH = 10
 
 @dataclass(frozen=True)
 class Scoring:
-    """`baselines` are feature sets in order of preference: a table takes the first that ran in it."""
+    """`baselines` are feature sets in order of preference: a table takes the first that ran in it.
+
+    A row is compared with the baseline under its own model or, if it has no features, under the first of `models`
+    that ran. With a `baseline_model`, all are compared with that one cell.
+    """
 
     metric: str
     baselines: Sequence[str]
     resamples: int
     seed: int
+    models: Sequence[str] = ()
+    baseline_model: str | None = None
+
+    def bases(self, table: Collection[Cell]) -> dict[Cell, Cell]:
+        """The baseline of each cell that has one."""
+        ran = {cell.features for cell in table}
+        ordered = sorted(self.baselines, key=lambda features: features in STANDALONE)
+        baseline = next((features for features in ordered if features in ran), None)
+        own = {cell.model: cell for cell in table if cell.features == baseline}
+        first = self.baseline_model or next((model for model in self.models if model in own), None)
+        wanted = {
+            cell: first if self.baseline_model or {cell.features, baseline} & set(STANDALONE) else cell.model
+            for cell in table
+        }
+        return {cell: own[model] for cell, model in wanted.items() if model in own}
 
 
 def score_cells(systems: Mapping[Cell, Predictions], scoring: Scoring, jobs: int | None) -> dict[Cell, Figures]:
@@ -77,12 +96,10 @@ def _compare(
     def test(pair: tuple[Cell, Cell], resamples: int) -> Comparison:
         return difference(table[pair[0]], table[pair[1]], scoring.metric, resamples, scoring.seed)
 
-    ran = {cell.features for cell in table}
-    baseline = next((features for features in scoring.baselines if features in ran), None)
-    bases = {cell: cell._replace(features=baseline) for cell in table if baseline}
+    bases = scoring.bases(table)
     for cell, base in bases.items():
-        add(cell, baseline=baseline if base in table else None)
-    pairs = [(cell, base) for cell, base in bases.items() if base in table and base != cell]
+        add(cell, baseline=base.features, baseline_model=base.model)
+    pairs = [(cell, base) for cell, base in bases.items() if base != cell]
     # With fewer, Holm's correction of the smallest possible p-value would leave no second star.
     resamples = max(scoring.resamples, 100 * len(pairs))
     tests = list(pool.map(lambda pair: test(pair, resamples), pairs))

@@ -14,7 +14,11 @@ from hsbench.storage.atomic import replacing
 from hsbench.storage.folders import cache_dir
 
 T = TypeVar("T")
-SHELVES = {"results": "predictions of one cell on one fold", "files": "embeddings and other files of plugins"}
+SHELVES = {
+    "results": "predictions of one cell on one fold",
+    "files": "embeddings and other files of plugins",
+    "answers": "single answers that a model has paid for",
+}
 
 
 def digest(*parts: Any) -> str:

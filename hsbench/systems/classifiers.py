@@ -7,6 +7,7 @@ import numpy as np
 from hsbench.errors import Skip
 from hsbench.plugin.contexts import FactoryContext
 from hsbench.plugin.registry import Choice
+from hsbench.systems.preparing import take
 from hsbench.systems.scaling import Matrix
 
 _FEW = 50
@@ -14,6 +15,8 @@ _FEW = 50
 
 def fit(model: Choice, matrix: Matrix, labels: np.ndarray, ctx: FactoryContext) -> Any:
     classifier, classes = model.build(ctx), len(ctx.classes)
+    if not model.trains:
+        return classifier
     if classes == 2:
         classifier.fit(matrix, labels)
         return classifier
@@ -21,7 +24,7 @@ def fit(model: Choice, matrix: Matrix, labels: np.ndarray, ctx: FactoryContext) 
     if _says_binary(classifier):
         raise refusal
     rows = np.concatenate([np.flatnonzero(labels == label)[:_FEW] for label in range(classes)])
-    few, theirs = matrix[rows], labels[rows]
+    few, theirs = take(matrix, rows), labels[rows]
     try:
         classifier.fit(matrix, labels)
     except Skip:
@@ -60,7 +63,9 @@ def _fits(model: Choice, matrix: Matrix, labels: np.ndarray, ctx: FactoryContext
 
 def _knows_all(classifier: Any, matrix: Matrix, classes: int) -> bool:
     """By its scores or its `classes_`; and failing those, by ever naming a class past the second."""
-    if (scores := scores_of(classifier, matrix)) is not None:
+    # A model of raw text may pay for each answer.
+    is_costly = hasattr(matrix, "columns") and hasattr(classifier, "classes_")
+    if not is_costly and (scores := scores_of(classifier, matrix)) is not None:
         return scores.shape[1:] == (classes,)
     if hasattr(classifier, "classes_"):
         return len(classifier.classes_) == classes

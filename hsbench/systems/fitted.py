@@ -11,6 +11,7 @@ import pandas as pd
 
 from hsbench.data.classes import Classes
 from hsbench.plugin.adopting import fit_transform
+from hsbench.plugin.components import NO_ANSWER
 from hsbench.plugin.contexts import FactoryContext
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.seeding import Chance
@@ -61,17 +62,20 @@ class FittedFeature:
 
 
 class Questions:
-    """Posts to answer. `input_of` gives a feature's input, whose matrix is kept for as long as that feature is."""
+    """Posts to answer. `input_of` gives what reads them its input. A feature's matrix lasts as long as the feature."""
 
-    def __init__(self, input_of: Callable[[FittedFeature], Any]) -> None:
+    def __init__(self, input_of: Callable[["FittedFeature | FittedModel"], Any]) -> None:
         self._input_of = input_of
         self._blocks: WeakKeyDictionary[FittedFeature, Matrix] = WeakKeyDictionary()
 
     @classmethod
     def of(cls, posts: pd.DataFrame) -> "Questions":
-        return cls(lambda feature: feature.feed(posts))
+        return cls(lambda reader: reader.feed(posts))
 
-    def matrix(self, features: Sequence[FittedFeature]) -> Matrix:
+    def given(self, system: "FittedSystem") -> Matrix:
+        """What the system's model is given: its features' matrix, or the posts' columns."""
+        if not (features := system.features):
+            return self._input_of(system.model)
         for feature in (each for each in features if each not in self._blocks):
             self._blocks[feature] = feature.scaler.apply(feature.output(self._input_of(feature)))
         return scaling.join([self._blocks[feature] for feature in features])
@@ -93,27 +97,37 @@ class Answers:
 
     def cut(self, threshold: float) -> "Answers":
         prediction = np.where(self.score > threshold, self.best(True), self.best(False))
+        prediction[self.prediction == NO_ANSWER] = NO_ANSWER
         return Answers(self.classes, self.by_class, self.score, prediction)
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
+    """`columns` are those of a model of raw text."""
+
     choice: Choice
     classifier: Any
     classes: Classes
     chance: Chance
+    columns: Sequence[str]
 
     @classmethod
     def fit(cls, choice: Choice, matrix: Matrix, labels: np.ndarray, ctx: FactoryContext) -> Self:
         with _running(choice, chance := Chance(ctx.seed), is_fitting=True):
             classifier = classifiers.fit(choice, _own(choice, matrix), labels.astype(int), ctx)
-        return cls(choice, classifier, Classes(ctx.classes, ctx.positive), chance)
+        return cls(choice, classifier, Classes(ctx.classes, ctx.positive), chance, list(getattr(matrix, "columns", ())))
+
+    def feed(self, posts: pd.DataFrame) -> pd.DataFrame:
+        return posts[list(self.columns)].reset_index(drop=True)
 
     def answer(self, matrix: Matrix) -> Answers:
         rows, classes, is_hate = matrix.shape[0], len(self.classes), self.classes.is_hate
         with _running(self.choice, self.chance):
             prediction = np.asarray(self.classifier.predict(matrix := _own(self.choice, matrix)))
-            if prediction.shape != (rows,) or not np.isin(prediction, range(classes)).all():
+            if (
+                prediction.shape != (rows,)
+                or not np.isin(prediction, range(NO_ANSWER if self.columns else 0, classes)).all()
+            ):
                 raise ValueError(f"predict must return one label from 0 to {classes - 1} for each row")
             by_class = classifiers.scores_of(self.classifier, matrix)
         prediction = prediction.astype(np.int8)
@@ -150,8 +164,8 @@ class FittedSystem:
     def drew(self) -> bool:
         """Whether a part that may depend on the seed has drawn from a global random generator."""
         parts: list[FittedFeature | FittedModel] = [*self.features, self.model]
-        return any(part.chance.is_used and not part.choice.component.steady for part in parts)
+        return any(part.chance.is_used and not part.choice.is_steady for part in parts)
 
     def answer(self, posts: Questions) -> Answers:
-        answers = self.model.answer(posts.matrix(self.features))
+        answers = self.model.answer(posts.given(self))
         return answers if self.threshold is None else answers.cut(self.threshold)

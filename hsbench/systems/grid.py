@@ -1,7 +1,7 @@
 """The feature sets and models of a run, resolved against the plugins."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,10 @@ from hsbench.errors import Error, unknown
 from hsbench.plugin.components import Component
 from hsbench.plugin.registry import Choice, Registered, Registry
 from hsbench.plugin.watching import Reads
-from hsbench.specs.options import Options, unbased
+from hsbench.specs.options import Based, Options, unbased
 from hsbench.specs.parameters import bind, call_with, spell
 from hsbench.specs.syntax import parse, parse_joined
+from hsbench.stats.predictions import RAW_TEXT
 from hsbench.storage.paths import is_private, without_folders
 
 Space = Mapping[str, Sequence[Any]]
@@ -51,6 +52,11 @@ class System:
     def choices(self) -> tuple[Choice, ...]:
         return (*self.features, self.model)
 
+    @property
+    def readers(self) -> tuple[Choice, ...]:
+        """What is given the posts: its features, or a model of raw text."""
+        return self.features or (self.model,)
+
     def reads(self) -> Reads:
         """What its plugins have read so far in this process."""
         return Reads.merged(choice.reads for choice in self.choices if choice.reads)
@@ -61,17 +67,28 @@ class System:
 
 @dataclass(frozen=True)
 class Grid:
+    """`baseline_model` is set where one cell is the baseline of all."""
+
     feature_sets: Sequence[Named]
     models: Sequence[Named]
     baseline: str | None
     spaces: Mapping[Registered, Space] | None
+    baseline_model: str | None = None
+
+    @property
+    def cells(self) -> list[tuple[Named, Named, System]]:
+        """Each feature set under each ordinary model, and each model of raw text once."""
+        pairs = ((features, model) for features in self.feature_sets for model in self.models)
+        return [
+            (each, model, self.system(each, model)) for each, model in pairs if bool(each.choices) != _is_raw(model)
+        ]
 
     @property
     def choices(self) -> list[Choice]:
         return [choice for named in (*self.feature_sets, *self.models) for choice in named.choices]
 
     def system(self, features: Named, model: Named) -> System:
-        if self.spaces is None:
+        if self.spaces is None or not model.choices[0].trains:
             return System(features.choices, model.choices[0])
         # A parameter that the user set is not tuned.
         spaces = {
@@ -109,6 +126,10 @@ def model(given: Any, registry: Registry) -> Named:
     return Named(given.strip() if isinstance(given, str) else label, (choice,))
 
 
+def _is_raw(model: Named) -> bool:
+    return bool(model.choices[0].component.needs)
+
+
 def _is_object(given: Any) -> bool:
     return isinstance(given, Component) or hasattr(given, "fit")
 
@@ -127,27 +148,59 @@ def _chosen(kind: str, given: Any, registry: Registry, base: Path) -> tuple[str,
     return str(spec), registry.find(kind, spec.name).choose(spec.options, base)
 
 
+def baseline_parts(given: Any, models: Collection[str]) -> tuple[Any, Any]:
+    """The features and the model of `FEATURES@MODEL`. With none of the `models` after an @, it is all features."""
+    spec, base = unbased(given)
+    if isinstance(spec, str):
+        for at in (at for at, sign in enumerate(spec) if sign == "@"):
+            if {(rest := spec[at + 1 :].strip()), rest.partition(":")[0]} & set(models):
+                return Based(spec[:at].strip(), base), Based(rest, base)
+        if "@" in spec and ":" not in spec:
+            raise unknown("model", spec.partition("@")[2], models, " in the baseline")
+    elif isinstance(spec, Mapping) and spec.keys() == {"features", "model"}:
+        return Based(spec["features"], base), Based(spec["model"], base)
+    return given, None
+
+
+def _baseline(given: Any, registry: Registry) -> tuple[Named | None, Named | None]:
+    if given is None:
+        return None, None
+    features, its_model = baseline_parts(given, registry.names("model"))
+    named = its_model and model(its_model, registry)
+    if bool(named and _is_raw(named)) != (unbased(features)[0] == RAW_TEXT):
+        hint = f"Write FEATURES@MODEL for an ordinary model, and {RAW_TEXT}@MODEL for one that reads the posts itself."
+        raise Error("The baseline's features and model do not go together.", hint)
+    return (None if named and _is_raw(named) else feature_set(features, registry)), named
+
+
 def resolve(options: Options, registry: Registry) -> Grid:
     sets = [feature_set(given, registry) for given in options.features]
-    baseline = None if options.baseline is None else feature_set(options.baseline, registry)
+    baseline, its_model = _baseline(options.baseline, registry)
     ablated = _ablated(sets, options.tune) if options.ablate else []
-    sets = _distinct([*sets, *([baseline] if baseline else []), *ablated], options.tune)
-    models = _distinct([model(given, registry) for given in options.models], options.tune)
+    sets = _distinct([*sets, *filter(None, [baseline]), *ablated], options.tune)
+    models = _distinct(
+        [*(model(given, registry) for given in options.models), *filter(None, [its_model])], options.tune
+    )
+    sets = sets * (not all(map(_is_raw, models))) + [Named(RAW_TEXT, ())] * any(map(_is_raw, models))
     if options.space and not options.tune:
         raise Error("--space has no effect without --tune.", "Add --tune.")
+
+    def label(wanted: Named | None, among: Sequence[Named]) -> str | None:
+        same = (each for each in among if wanted and each.identity(options.tune) == wanted.identity(options.tune))
+        return next((each.label for each in same), None)
+
+    if baseline and not label(baseline, sets):
+        raise Error(
+            f"No model of this run takes the baseline's features, {baseline.label}.", "Add one, such as -m svm."
+        )
     choices = [choice for named in (*sets, *models) for choice in named.choices]
+    spaces = spaces_of(choices, options.space) if options.tune else None
     return Grid(
         sets,
         models,
-        next(
-            (
-                named.label
-                for named in sets
-                if baseline and named.identity(options.tune) == baseline.identity(options.tune)
-            ),
-            None,
-        ),
-        spaces_of(choices, options.space) if options.tune else None,
+        RAW_TEXT if its_model and not baseline else label(baseline, sets),
+        spaces,
+        label(its_model, models),
     )
 
 
@@ -188,7 +241,7 @@ def spaces_of(choices: Sequence[Choice], replaced: Sequence[Any]) -> dict[Regist
 
 
 def needs(choice: Choice) -> list[str]:
-    """The columns without which a feature cannot run."""
+    """The columns without which a feature, or a model of raw text, cannot run."""
     declared = choice.component.needs
     columns = call_with(declared, choice.params) if callable(declared) else declared
     columns = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))

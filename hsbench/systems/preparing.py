@@ -15,7 +15,7 @@ from hsbench.copies import Copies
 from hsbench.data.classes import Classes
 from hsbench.errors import Error
 from hsbench.monitor import SILENT, Monitor
-from hsbench.plugin.contexts import Context, FactoryContext, Memory, PrepareContext
+from hsbench.plugin.contexts import Context, FactoryContext, Memory, ModelContext, PrepareContext
 from hsbench.plugin.fingerprints import Fingerprints
 from hsbench.plugin.registry import Choice
 from hsbench.plugin.seeding import Chance, seed_of
@@ -80,6 +80,7 @@ class Workload:
     metric: str
     feeds: Mapping[str, Feed]
     prepared: Mapping[str, Sequence[Any]]
+    may_cache: bool
 
     @property
     def classes(self) -> Classes:
@@ -120,8 +121,8 @@ def input_key(choice: Choice) -> str:
 
 
 def variants(system: System) -> Iterator[Choice]:
-    """Every feature that fitting this system may ask for."""
-    for choice in system.features:
+    """Every feature, or model of raw text, that fitting this system may ask for."""
+    for choice in system.readers:
         yield choice
         space = system.space(choice)
         yield from (choice.having(dict(zip(space, values, strict=True))) for values in product(*space.values()))
@@ -130,6 +131,15 @@ def variants(system: System) -> Iterator[Choice]:
 def context_of(protocol: Protocol, seed: int) -> FactoryContext:
     card, classes = protocol.source.card, protocol.classes
     return FactoryContext(seed, card.language, card.numbered, classes.names, classes.hate)
+
+
+def context_for(
+    choice: Choice, ctx: FactoryContext, monitor: Monitor = SILENT, may_cache: bool = False
+) -> FactoryContext:
+    """A model of raw text gets more."""
+    if choice.entry.kind != "model" or not choice.component.needs:
+        return ctx
+    return ModelContext(**vars(ctx), monitor=monitor, _cache=Cache(may_cache, monitor), _owner=choice.name)
 
 
 @dataclass
@@ -166,7 +176,7 @@ class Preparer:
         steps = {key: self._step(feed, protocol.table, seeds) for key, feed in feeds.items()}
         prepared = {key: step.outputs for key, step in steps.items() if not step.problem}
         rows = protocol.table[sorted(columns)], protocol.labels, protocol.groups, protocol.copies
-        return Workload(*rows, present, ctx, self.options.metric, feeds, prepared), steps
+        return Workload(*rows, present, ctx, self.options.metric, feeds, prepared, self.cache.enabled), steps
 
     def _step(self, feed: Feed, posts: pd.DataFrame, seeds: int) -> Step:
         step = Step()

@@ -57,7 +57,7 @@ class Tuner:
         folds = [fold for fold in folds if len(fold.test) and not classes.missing(work.labels[fold.train])]
         if not folds or classes.missing(np.concatenate([work.labels[fold.test] for fold in folds])):
             raise Skip("a training part has too few independent posts of each class to tune on")
-        self._fitters = [Fitter(work, replace(outer.given, fold=fold)) for fold in folds]
+        self._fitters = [Fitter(work, replace(outer.given, fold=fold), outer.monitor) for fold in folds]
         self._questions = [fitter.questions(fitter.given.fold.test) for fitter in self._fitters]
         labels = np.concatenate([work.labels[fold.test] for fold in folds])
         part = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
@@ -95,7 +95,7 @@ class Tuner:
         rows = replace(self._rows, score=np.concatenate([each.score for each in answers]))
         if not rows.classes.hate:
             own = replace(rows, prediction=np.concatenate([each.prediction for each in answers]))
-            return Tuned(choices, metrics.score(own, self._metric), None)
+            return Tuned(choices, metrics.score(own.with_wrong_for_none(), self._metric), None)
         below, above = (
             replace(rows, prediction=np.concatenate([each.best(side) for each in answers])) for side in (False, True)
         )

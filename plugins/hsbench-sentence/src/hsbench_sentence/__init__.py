@@ -91,6 +91,13 @@ def _encoder(model: str, weights: str = "") -> Any:
 def hsbench_features() -> list[hsbench.Feature]:
     return [
         hsbench.Feature(
-            "sentence", sentence, prepare=embed, steady=True, depends=_depends, requires=("sentence_transformers",)
+            "sentence",
+            sentence,
+            prepare=embed,
+            steady=True,
+            pretrained=True,
+            title="pretrained sentence embeddings",
+            depends=_depends,
+            requires=("sentence_transformers",),
         )
     ]
