@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from hsbench.analysis.outside import read_answers
+from hsbench.analysis.answers import AnswerFile
 from hsbench.analysis.reloading import Reloader
 from hsbench.errors import Error
 from hsbench.execution.scoring import require_metric
-from hsbench.readers.sources import Source
 from hsbench.results import lookup
 from hsbench.results.runs import Run
 from hsbench.specs.options import Options
@@ -57,7 +56,7 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
     run = data.run
     metric, settings = options.metric, (options.metric, options.resamples, options.seed)
     names = (first, second)
-    files = {name: Source.of(name) for name in names if is_file(name, run)}
+    files = {name: AnswerFile(name) for name in names if is_file(name, run)}
     named = {
         name: lookup.matching(run.record, f"{dataset or ''}@{name}" if dataset else name)
         for name in names
@@ -65,28 +64,27 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
     }
     # What one name leaves out, the other may settle.
     tables = [{result.cell.table[:2] for result in results} for results in named.values()]
+    every = list(dict.fromkeys(cell.table for cell in run.predictions))
+    tables += [{each[:2] for each in file.tables(every)} for file in files.values() if file.names_datasets]
     shared = set.intersection(*tables) if tables else set()
     chosen = {
         name: lookup.only([each for each in results if each.cell.table[:2] in shared] or results, name)
         for name, results in named.items()
     }
-    anchor = next(iter(chosen.values()), None) or _only_table(run, dataset)
+    anchor = next(iter(chosen.values()), None) or _only_table(run, dataset, shared)
     # Those of the split, which a cell that depends on the seed may have answered several times.
     rows, repeats = run.predictions[anchor], 1 + max(fold.repeat for fold in run.record.folds(*anchor.table[:2]))
     rows = rows[rows.repeat < repeats]
     require_metric(metric, anchor.dataset, rows.classes)
     a, b = (
-        read_answers(files[name], rows, metric, lambda: data.own_ids(anchor.dataset, rows.id))
-        if name in files
-        else run.predictions[chosen[name]]
-        for name in names
+        files[name].read(data, anchor, metric) if name in files else run.predictions[chosen[name]] for name in names
     )
     is_same = np.array_equal(a.id[a.repeat < repeats], b.id[b.repeat < repeats])
     if len({cell.dataset for cell in chosen.values()}) > 1 or not is_same:
         raise Error(f"{first} and {second} were not tested on the same rows.", "Compare two cells of one dataset.")
 
     test = difference(a, b, *settings)
-    shown = [str(chosen[name]) if name in chosen else files[name].path.name for name in names]
+    shown = [str(chosen[name]) if name in chosen else files[name].name for name in names]
     about, why = run.record.dataset(anchor.dataset), weakness(metric, a, b) if test.p_value >= ALPHA else None
 
     def side(name: str, system: Predictions) -> Side:
@@ -128,8 +126,12 @@ def is_file(name: str, run: Run) -> bool:
     return False
 
 
-def _only_table(run: Run, dataset: str | None) -> Cell:
-    tables = {cell.dataset: cell for cell in run.predictions if dataset in (None, cell.dataset)}
+def _only_table(run: Run, dataset: str | None, among: set[tuple[str, str]]) -> Cell:
+    tables = {
+        cell.dataset: cell
+        for cell in run.predictions
+        if dataset in (None, cell.dataset) and (not among or cell.table[:2] in among)
+    }
     if len(tables) != 1:
         names = ", ".join(dict.fromkeys(cell.dataset for cell in run.predictions))
         raise Error("It is not plain which dataset the files answer.", f"Add --dataset with one of: {names}.")

@@ -17,9 +17,10 @@ from hsbench.data.classes import Classes
 from hsbench.data.posts import Posts
 from hsbench.data.requests import request
 from hsbench.errors import Error
-from hsbench.execution.tasks import one_thread
+from hsbench.execution.tasks import threads_for
 from hsbench.monitor import SILENT, Monitor
 from hsbench.plugin import registry
+from hsbench.plugin.components import NO_ANSWER
 from hsbench.readers import labels, tweets
 from hsbench.readers.headers import CHUNK
 from hsbench.systems.fitted import Answers, Questions
@@ -70,16 +71,22 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return float(np.average(given == found, weights=sample_weight))
 
     def answer(self, X: Any) -> pd.DataFrame:
-        """The `score` and the `prediction` of each post, as `hsbench predict` writes them."""
+        """The `score` and the `prediction` of each post, as `hsbench predict` writes them, or else empty."""
         answers = list(self._answers(X))
         score, prediction = (
             np.concatenate([getattr(each, name) for each in answers]) for name in ("score", "prediction")
         )
         index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
-        return pd.DataFrame({"score": score, "prediction": self.labels_[prediction]}, index)
+        found = pd.DataFrame({"score": score, "prediction": self.labels_[prediction]}, index)
+        return found.mask(np.tile((prediction == NO_ANSWER)[:, None], 2))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.labels_[np.concatenate([each.prediction for each in self._answers(X)])]
+        prediction = np.concatenate([each.prediction for each in self._answers(X)])
+        if silent := np.count_nonzero(prediction == NO_ANSWER):
+            raise Error(
+                f"The model gave no answer to {silent:,} of the posts.", "Use `answer`, which leaves those empty."
+            )
+        return self.labels_[prediction]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each of `classes_` or, where there are two, for the second: for hate, if that is 1."""
@@ -91,8 +98,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @available_if(lambda self: not hasattr(self, "system_") or hasattr(self.system_.model.classifier, "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        with one_thread():
-            matrices = (posts.matrix(self.system_.features) for posts in self._questions(X))
+        with threads_for(self.blueprint.system.model):
+            matrices = (posts.given(self.system_) for posts in self._questions(X))
             return np.concatenate([self.system_.model.probabilities(matrix) for matrix in matrices])[
                 :, np.argsort(self.labels_)
             ]
@@ -106,7 +113,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return (Questions.of(posts.iloc[start : start + CHUNK]) for start in range(0, len(posts), CHUNK))
 
     def _answers(self, X: Any) -> Iterator[Answers]:
-        with one_thread():
+        with threads_for(self.blueprint.system.model):
             yield from (self.system_.answer(posts) for posts in self._questions(X))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from hsbench.analysis import slices
 from hsbench.analysis.refitting import Blueprint
 from hsbench.analysis.reloading import Reloader
 from hsbench.readers.terms import Phrases, Terms
-from hsbench.stats.predictions import Cell
+from hsbench.stats.predictions import STANDALONE, Cell
 from hsbench.systems.fitted import FittedFeature, FittedSystem
 from hsbench.systems.portability import dense
 
@@ -93,7 +93,10 @@ def explain(data: Reloader, cell: Cell, listed: Path | Sequence[str] | None, top
         )
         for name, count in Counter(names.tolist()).most_common(top):
             groups.append(Flagged(column, inferred, name, count, count / len(flagged), commonest(names == name)))
-    system = Blueprint.of(data, cell).fit(data.posts(cell.trained_on), data.monitor, for_new_posts=False)
+    has_weights = cell.features not in STANDALONE
+    system = has_weights and Blueprint.of(data, cell).fit(
+        data.posts(cell.trained_on), data.monitor, for_new_posts=False
+    )
     return Explanation(
         cell=str(cell),
         synthetic=tested.card.synthetic,
@@ -102,7 +105,7 @@ def explain(data: Reloader, cell: Cell, listed: Path | Sequence[str] | None, top
         false_positives=surest(is_flagged & ~is_hate, posts["score"]),
         false_negatives=surest(is_hate & ~is_flagged, -posts["score"]),
         mixed_up=surest((is_hate == is_flagged) & (posts["truth"] != posts["said"]).to_numpy(), posts["score"].abs()),
-        weights=_weights(system, top),
+        weights=_weights(system, top) if system else None,
         flagged=len(flagged),
         listed=terms is not None,
         terms=commonest(slice(None)),

@@ -9,17 +9,21 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from hsbench.analysis.outside import with_outside
+from hsbench.analysis.reloading import Reloader
 from hsbench.errors import Error, unknown
 from hsbench.execution.comparing import compared
 from hsbench.execution.recording import parts_of
 from hsbench.execution.scoring import scored
+from hsbench.monitor import SILENT
 from hsbench.plugin.registry import Registry
-from hsbench.results import runs
+from hsbench.results import lookup, runs
 from hsbench.results.lookup import same_features
 from hsbench.results.record import Components, Part, ProtocolRecord
 from hsbench.results.runs import Run
-from hsbench.specs.options import Options
+from hsbench.specs.options import Options, unbased
 from hsbench.specs.parameters import spell
+from hsbench.stats.predictions import STANDALONE, Cell
 from hsbench.storage.paths import without_folders
 from hsbench.systems import grid
 
@@ -27,24 +31,50 @@ _RESCORING = ("metric", "baseline", "resamples")
 _SHAPE_FOLDS = ("split", "folds", "test_size", "group_by", "max_per_author", "train_sizes", "repeats", "seed")
 
 
-def reopen(folders: Sequence[Path], changes: Mapping[str, Any], plugins: Sequence[Path] = ()) -> Run:
-    """Saved runs as one, under the first one's options but for the `changes`. Nothing is fitted."""
+def reopen(
+    folders: Sequence[Path],
+    changes: Mapping[str, Any],
+    plugins: Sequence[Path] = (),
+    outside: Sequence[tuple[str, str]] = (),
+    datasets: Sequence[Any] = (),
+) -> Run:
+    """Saved runs as one, under the first one's options but for the `changes`. Nothing is fitted.
+
+    `outside` has names and files of answers to add, whose ids may need the run's `datasets`.
+    """
     if not folders:
         raise Error("No run is named.", "Give the folder of a saved run.")
     if strange := [key for key in changes if key not in _RESCORING]:
         raise unknown("option", strange[0], _RESCORING)
-    return rescored(reduce(_merge, map(runs.load, folders)), changes, plugins)
+    run = reduce(_merge, map(runs.load, folders))
+    if outside:
+        run = with_outside(
+            Reloader(run, datasets, plugins, SILENT), outside, changes.get("metric", run.record.options.metric)
+        )
+    return rescored(run, changes, plugins)
 
 
 def rescored(run: Run, changes: Mapping[str, Any], plugins: Sequence[Path] = ()) -> Run:
-    """A run with all its figures under the `changes`. One that was just merged has no folder, and no figures yet."""
+    """A run with all its figures under the `changes`. One that was just put together has no folder, and lacks them."""
     checked = Options().updated(changes)
     changes = {key: getattr(checked, key) for key in changes}
-    if baseline := changes.get("baseline"):
-        changes["baseline"] = _feature_set(run, baseline, plugins)
+    if "baseline" in changes:
+        changes["baseline"], changes["baseline_model"] = _baseline(run, changes["baseline"], plugins)
     if changes or run.folder is None:
         return scored(run, **changes)
     return compared(run) if run.record.overall is None else run
+
+
+def _baseline(run: Run, given: Any, plugins: Sequence[Path]) -> tuple[str | None, str | None]:
+    models = run.record.components.models
+    features, model = grid.baseline_parts(given, [*models, *(label.partition(":")[0] for label in models)])
+    label = None if given is None else _feature_set(run, unbased(features)[0], plugins)
+    if model is None:
+        return label, None
+    found = {each.model for each in lookup.matching(run.record, f"{label}@{unbased(model)[0]}")}
+    if len(found) > 1:
+        raise Error(f"The baseline could have {len(found)} models.", f"Name one of: {', '.join(sorted(found))}.")
+    return label, found.pop()
 
 
 def _feature_set(run: Run, given: Any, plugins: Sequence[Path]) -> str:
@@ -72,11 +102,6 @@ def _check(first: Run, second: Run) -> None:
     both = f"{_name(first)} and {_name(second)}"
     hint = "Repeat one run with the other's data and options, which its run.json holds."
     ours, theirs = _protocols(first), _protocols(second)
-    if not ours.keys() & theirs.keys():
-        names = [
-            ", ".join(dict.fromkeys(" to ".join(dict.fromkeys(key[::-1])) for key in each)) for each in (ours, theirs)
-        ]
-        raise Error(f"{both} share no dataset: one is on {names[0]}, the other on {names[1]}.", hint)
     datasets = {dataset.name: dataset for dataset in first.record.datasets}
     for dataset in second.record.datasets:
         if (other := datasets.get(dataset.name, dataset)).task != dataset.task:
@@ -99,7 +124,7 @@ def _check(first: Run, second: Run) -> None:
 def _labels(ours: Mapping[str, list[Part]], theirs: Mapping[str, list[Part]]) -> dict[str, str]:
     """What a second run's feature sets or models are called in the merged one. Of two spellings, the first."""
     return {
-        label: label if label in ours else next((name for name, same in ours.items() if same == parts), label)
+        label: label if label in ours else next((name for name, same in ours.items() if parts and same == parts), label)
         for label, parts in theirs.items()
     }
 
@@ -110,7 +135,7 @@ def _model_labels(first: Run, second: Run) -> dict[str, str]:
         return _labels(first.record.components.models, second.record.components.models)
     # Cells are compared with the baseline under the same model, which must be tuned alike.
     mark = _name(second) if one.tune == other.tune else "tuned" if other.tune else "untuned"
-    return {label: f"{label} ({mark})" for label in second.record.components.models}
+    return {label: f"{label} ({mark})" if parts else label for label, parts in second.record.components.models.items()}
 
 
 def _merge(first: Run, second: Run) -> Run:
@@ -128,7 +153,8 @@ def _merge(first: Run, second: Run) -> Run:
             continue
         # The same name with other answers, as from an edited plugin, stands beside the first.
         while cell in predictions:
-            cell = cell._replace(features=f"{cell.features} ({_name(second)})")
+            part = "model" if cell.features in STANDALONE else "features"
+            cell = Cell(**{**cell._asdict(), part: f"{getattr(cell, part)} ({_name(second)})"})
         results[cell] = structs.replace(result, **cell._asdict())
         components.features.setdefault(cell.features, other.components.features[result.features])
         components.models.setdefault(cell.model, other.components.models[result.model])

@@ -1,120 +1,85 @@
-"""Working with outside systems: the folds that they must train on, and the answers that they give."""
+"""Outside systems as rows of a leaderboard."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
+from msgspec import structs
 
-from hsbench.data.classes import Classes
-from hsbench.data.target import Coding
+from hsbench.analysis.answers import AnswerFile
+from hsbench.analysis.reloading import Reloader
 from hsbench.errors import Error
-from hsbench.readers import columns, labels, values
-from hsbench.readers.labelling import Labelling
-from hsbench.readers.labels import UNLABELLED
-from hsbench.readers.recognising import recognise
-from hsbench.readers.sources import Source
-from hsbench.results.runs import TEST, TRAIN, Run
-from hsbench.stats.predictions import Predictions
-from hsbench.storage import spreadsheet
-from hsbench.storage.dtypes import TEXT
-
-_PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class|position)?")
+from hsbench.readers.columns import listing
+from hsbench.results.record import CellResult, Components
+from hsbench.results.runs import Run
+from hsbench.stats.predictions import OUTSIDE, Cell, Predictions
 
 
-def read_answers(source: Source, rows: Predictions, metric: str, own_ids: Callable[[], pd.Series]) -> Predictions:
-    """A file's answers, in the order of the run's. Without a `repeat` column, one answer serves every repeat.
-
-    It depends on the seed if it has that column, or answers several folds.
-    Its ids are the run's, or else the user's own, which `own_ids` gives for the same rows.
-    """
-    table, name = source.raw(), source.path.name
-    present = {columns.plain(column): column for column in table}
-    named = [column for key, column in present.items() if _PREDICTION.fullmatch(key)]
-    # Beside any other column, `label` is more likely the truth than an answer.
-    others = [column for key, column in present.items() if key not in ("score", "repeat", *columns.USUAL["id"])]
-    named = [source.mapped["label"]] if source.mapped.get("label") else named or (others if len(others) == 1 else [])
-    if len(named) != 1:
-        cause = f"It is not plain which column of {name} holds the predictions: {columns.listing(list(table))}."
-        raise Error(cause, f"Call it `prediction`, or write {name}:label=COLUMN.")
-    answer = named[0]
-    found = recognise(table, {**source.mapped, "label": answer}, name, ["id"])
-    ids = table[found["id"]].str.strip()
-    tidied = ids.map(spreadsheet.unguard).str.removesuffix(".0")
-    wanted = pd.Index(rows.id if ids.isin(rows.id).all() or tidied.isin(rows.id).all() else own_ids(), dtype=TEXT)
-    ids = ids.where(ids.isin(wanted), tidied.where(tidied.isin(wanted), ids.map(spreadsheet.unguard)))
-    if "repeat" in present:
-        given = table[present["repeat"]].str.strip().str.removesuffix(".0")
-        repeats = np.arange(rows.repeats).astype(str)
-        # On one split, a repeat is a seed, under any name.
-        if rows.repeats == 1:
-            repeats = np.array(sorted(set(given)))
-            rows, wanted = rows.tiled(len(repeats)), pd.Index(np.tile(wanted, len(repeats)), dtype=TEXT)
-        ids, wanted = ids + " in repeat " + given, wanted + " in repeat " + pd.Index(repeats[rows.repeat], dtype=TEXT)
-    problems = {
-        "repeats": ids[ids.duplicated()].unique(),
-        "lacks": wanted.difference(ids),
-        "has unknown": ids[~ids.isin(wanted)],
-    }
-    if told := [
-        f"{how} {len(each):,} id{'s' * (len(each) > 1)} ({columns.listing(list(each), 3)})"
-        for how, each in problems.items()
-        if len(each)
-    ]:
-        hint = "It needs one answer for each test id that `hsbench report RUN --export-folds FILE` lists."
-        hint += " Tell several seeds' answers apart in a column called `repeat`." * bool(ids.duplicated().any())
-        hint += " A spreadsheet has rounded its ids." * bool(values.rounded(table[found["id"]]).any())
-        raise Error(f"{name} {' and '.join(told)}.", hint)
-
-    prediction = _predictions(labels.tidy(table[found["label"]]), rows.classes, name, answer)
-    order = pd.Index(ids).get_indexer(wanted)
-    score = rows.classes.is_hate[prediction].astype(float)
-    if metric == "auc":
-        score = pd.to_numeric(
-            table.get(present.get("score"), pd.Series([""])).str.replace(",", "."), errors="coerce"
-        ).to_numpy(float)
-        if not np.isfinite(score).all():
-            raise Error(
-                f"auc needs a `score` column in {name}, with a number in each row.", "Add one, or use another --metric."
-            )
-    fits = len(np.unique(rows.part))
-    seeds = fits if "repeat" in present or (rows.repeats == 1 and fits > 1) else 0
-    return replace(rows, prediction=prediction[order], score=score[order], seeds=seeds, training=None, by_class=None)
+def named_files(specs: Sequence[str]) -> list[tuple[str, str]]:
+    """The pairs of `NAME=FILE`."""
+    pairs = [(name.strip(), file) for name, _, file in (spec.partition("=") for spec in specs)]
+    for spec, (name, file) in zip(specs, pairs, strict=True):
+        if not (name and file) or set(name) & set("@:/\\"):
+            raise Error(f"--add {spec} does not name the system.", "Write NAME=FILE, with none of @ : / in the name.")
+    return pairs
 
 
-def _predictions(given: pd.Series, classes: Classes, source: str, column: str) -> np.ndarray:
-    if classes.is_plain:
-        hint = "Write predictions as 1 for hate and 0 for the rest; scores go in a `score` column."
+def with_outside(data: Reloader, systems: Sequence[tuple[str, str]], metric: str) -> Run:
+    """The run with a row for each name in each table, not yet scored. Several files may share a name."""
+    run, record = data.run, data.run.record
+    answers: dict[Cell, Predictions] = {}
+    notes: dict[Cell, list[str]] = {}
+    for name, spec in systems:
+        if name in record.components.models:
+            raise Error(f"The run already has a model called {name}.", "Give the outside system another name.")
+        file = AnswerFile(spec)
+        for table, found in _answered(file, data, metric).items():
+            if (cell := Cell(table[0], OUTSIDE, name, *table[1:])) in answers:
+                raise Error(f"Two files hold the answers of {name} on {cell.dataset}.", "Give each its own name.")
+            answers[cell], notes[cell] = found, list(_notes(found, file))
+    names = list(dict.fromkeys(name for name, _ in systems))
+    tables = dict.fromkeys(result.cell.table for result in record.results)
+    results = [
+        CellResult(
+            *cell,
+            status="ok" if cell in answers else "skipped",
+            reason=None if cell in answers else "its file has no answers here",
+            seconds=0.0,
+            tuned=None,
+            notes=notes.get(cell, []),
+            trained=False,
+        )
+        for cell in (Cell(table[0], OUTSIDE, name, *table[1:]) for table in tables for name in names)
+    ]
+    components = Components(
+        record.components.features | {OUTSIDE: []}, record.components.models | {name: [] for name in names}
+    )
+    options = structs.replace(record.options, features=list(components.features), models=list(components.models))
+    record = structs.replace(record, options=options, components=components, results=record.results + results)
+    return replace(run, record=record, predictions={**run.predictions, **answers}, folder=None)
+
+
+def _answered(file: AnswerFile, data: Reloader, metric: str) -> Mapping[tuple[str, str, float], Predictions]:
+    """The tables that a file answers: those that its columns name, or else the one whose ids it has."""
+    tables = {cell.table: cell for cell in data.run.predictions}
+    named = file.tables(list(tables))
+    found, problems = {}, []
+    for table in named:
         try:
-            found = Labelling.choose(given, (), None, source, column).apply(given)
-        except Error as error:
-            raise Error(error.cause, hint) from None
-    else:
-        hint = f"Write each prediction as one of {columns.listing(classes.names)}, or as its position there from 0."
-        positions = Classes(tuple(map(str, range(len(classes)))), ())
-        is_by_position, is_by_name = (given.dropna().isin(each.names).all() for each in (positions, classes))
-        if is_by_position and is_by_name and positions.names != classes.names:
-            if not re.search("position|label|class", column.lower()):
-                cause = f"The numbers in the column {column} of {source} could be classes, or their positions from 0."
-                raise Error(cause, "Call the column predicted_label for classes, or predicted_position for positions.")
-            is_by_position = "position" in column.lower()
-        found = Coding(positions if is_by_position else classes, None).apply(given)
-    for line, code in zip(given.index[found < 0], found[found < 0], strict=True):
-        what = "has no prediction" if code == UNLABELLED else f"predicts '{given[line][:40]}', which is not a class"
-        raise Error(f"Line {line} of {source} {what}.", hint)
+            found[table] = file.read(data, tables[table], metric)
+        except Error as problem:
+            if file.names_datasets or len(named) == 1:
+                raise
+            problems.append(f"As {table[0]}: {problem.cause}")
+    if not file.names_datasets and len(found) != 1:
+        cause = f"The ids of {file.name} fit {listing([table[0] for table in found]) or 'no dataset of the run'}."
+        raise Error(
+            " ".join([cause, *problems[: 0 if found else 2]]), "Add the column `dataset`, as --export-folds writes it."
+        )
     return found
 
 
-def fold_rows(run: Run, own_ids: Callable[[str, pd.Series], pd.Series]) -> pd.DataFrame:
-    """Each fold's training and test ids. A row that was left out of a fold's training is not listed in that fold."""
-    parts = []
-    for (dataset, trained_on), rows in run.roles.groupby(["dataset", "trained_on"], sort=False):
-        for position, fold in enumerate(run.record.folds(dataset, trained_on)):
-            role = rows["roles"].str.slice(position, position + 1).map({TRAIN: "train", TEST: "test"}).dropna()
-            about = {key: getattr(fold, key) for key in ("trained_on", "train_size", "repeat", "fold")}
-            parts.append(pd.DataFrame({"dataset": dataset, **about, "role": role, "id": rows["id"][role.index]}))
-    table = pd.concat(parts, ignore_index=True).astype(TEXT)
-    for name, rows in table.groupby(table["dataset"].where(table["role"] == "test", table["trained_on"])):
-        table.loc[rows.index, "id"] = own_ids(name, rows["id"])
-    return table
+def _notes(answers: Predictions, file: AnswerFile) -> Iterator[str]:
+    if not answers.seeds:
+        yield "It is taken as it is. For a claim about its method, give five seeds' answers in a `repeat` column."
+    if not file.has_scores:
+        yield "It has no scores, so its auc is that of its predictions."

@@ -14,8 +14,9 @@ from hsbench.analysis.refitting import Blueprint
 from hsbench.analysis.reloading import Reloader
 from hsbench.data.settling import are_gone
 from hsbench.errors import Error, summarise
-from hsbench.execution.tasks import one_thread
+from hsbench.execution.tasks import threads_for
 from hsbench.monitor import Monitor
+from hsbench.plugin.components import NO_ANSWER
 from hsbench.readers.bundles import Bundle, is_bundle
 from hsbench.readers.sources import Source
 from hsbench.readers.streams import writer
@@ -58,8 +59,10 @@ def predict(data: Reloader, cell: Cell, source: Source, out: Path, force: bool) 
             added = np.full((len(posts), 2), None)
             if len(posts := posts[has_text]):
                 answers = _answers(system, posts, cell)
-                added[has_text, 0], added[has_text, 1] = answers.score, trained.classes.named(answers.prediction)
-                predicted.update(trained.classes.sizes(answers.prediction))
+                given = answers.prediction != NO_ANSWER
+                lines, said = np.arange(len(added))[has_text][given], answers.prediction[given]
+                added[lines, 0], added[lines, 1] = answers.score[given], trained.classes.named(said)
+                predicted.update(trained.classes.sizes(said))
             renamed |= {column: _free(column, table) for column in _ADDED if column in table and column not in renamed}
             write(table.rename(columns=renamed).assign(score=added[:, 0], prediction=added[:, 1]))
             rows += len(table)
@@ -88,7 +91,7 @@ def _tables(source: Source, monitor: Monitor) -> Generator[pd.DataFrame, None, N
 
 def _answers(system: FittedSystem, posts: pd.DataFrame, cell: Cell) -> Answers:
     try:
-        with one_thread():
+        with threads_for(system.model.choice):
             return system.answer(Questions.of(posts))
     except Error:
         raise

@@ -9,7 +9,7 @@ from hsbench.data.classes import Classes
 from hsbench.data.posts import Posts
 from hsbench.errors import Error, summarise
 from hsbench.execution.runner import wanted_columns
-from hsbench.execution.tasks import one_thread
+from hsbench.execution.tasks import threads_for
 from hsbench.monitor import Monitor
 from hsbench.plugin.adopting import kind_of
 from hsbench.plugin.fingerprints import Fingerprints
@@ -17,8 +17,9 @@ from hsbench.plugin.registry import OWN, Choice, Registered
 from hsbench.protocols import schemes
 from hsbench.results.record import Part
 from hsbench.specs.options import Options
-from hsbench.stats.predictions import Cell
+from hsbench.stats.predictions import OUTSIDE, Cell
 from hsbench.storage.cache import Cache
+from hsbench.storage.paths import without_folders
 from hsbench.systems import grid, portability
 from hsbench.systems.fitted import FittedSystem
 from hsbench.systems.preparing import Preparer, variants
@@ -61,15 +62,15 @@ class Blueprint:
 
     def fit(self, posts: Posts, monitor: Monitor, for_new_posts: bool = True) -> FittedSystem:
         """As the first fit of a test on another dataset would be, tuning included."""
-        protocol = schemes.whole(posts.providing(wanted_columns(self.system.features)), self.options)
+        protocol = schemes.whole(posts.providing(wanted_columns(self.system.choices)), self.options)
         preparer = Preparer(Fingerprints(), Cache(self.options.cache, monitor), self.options, monitor, keeps=True)
         monitor.progress("Fitting", 0, None)
         try:
             work, steps = preparer.prepare(protocol, [self.system], 1)
             for problem in filter(None, (step.problem for step in steps.values())):
                 raise problem
-            with one_thread():
-                fitted = Trainer(work, protocol.fits()[0]).system(self.system)
+            with threads_for(self.system.model):
+                fitted = Trainer(work, protocol.fits()[0], monitor).system(self.system)
                 for feature in fitted.features if for_new_posts else ():
                     portability.require(feature, protocol.table, work)
         except Error:
@@ -81,6 +82,8 @@ class Blueprint:
 
 
 def _system(data: Reloader, cell: Cell) -> grid.System:
+    if cell.features == OUTSIDE:
+        raise Error(f"{cell.model} is an outside system, which hsbench cannot fit.", "Name another cell.")
     if data.grid:
         sets, models = ({each.label: each for each in named} for named in (data.grid.feature_sets, data.grid.models))
         return data.grid.system(sets[cell.features], models[cell.model])
@@ -103,7 +106,10 @@ def _system(data: Reloader, cell: Cell) -> grid.System:
 
 
 def _choice(data: Reloader, kind: str, part: Part) -> Choice:
-    return _entry(data, kind, part.name).choose({name: value for name, value in part.params.items() if value != ""})
+    choice = _entry(data, kind, part.name).choose({name: value for name, value in part.params.items() if value != ""})
+    if part.revision and (now := without_folders(choice.revision or part.revision)) != part.revision:
+        raise Error(f"The run had {part.name} at {part.revision}, and it is now at {now}.", "Repeat the run.")
+    return choice
 
 
 def _entry(data: Reloader, kind: str, name: str) -> Registered:
