@@ -12,14 +12,16 @@ from hsbench.reports.document import TONES, Entry, Report, Table, Text, printabl
 
 def new(
     name: Annotated[str, typer.Argument(help="The component's name: lower-case letters, digits and hyphens.")],
-    kind: Annotated[Literal["feature", "model", "dataset"], typer.Option(help="What the plugin adds.")] = "feature",
+    kind: Annotated[
+        Literal["feature", "model", "text-model", "dataset"], typer.Option(help="What the plugin adds.")
+    ] = "feature",
 ) -> None:
     """Write the folder hsbench-NAME: an installable package with a working component, a test and a README."""
     from hsbench.plugin.scaffold import scaffold
 
-    folder = scaffold(name, kind, Path())
+    folder, flag = scaffold(name, kind, Path()), kind.removeprefix("text-")[0]
     typer.echo(printable(f"Wrote {folder}. Next:"))
-    typer.echo(f"  pip install ./{folder}\n  hsbench plugin check {name}\n  hsbench run -{kind[0]} {name}")
+    typer.echo(f"  pip install ./{folder}\n  hsbench plugin check {name}\n  hsbench run -{flag} {name}")
 
 
 def check(

@@ -15,14 +15,15 @@ from hsbench.plugin.registry import Choice
 from hsbench.systems import grid, portability
 from hsbench.systems.fitted import FittedFeature, FittedModel
 from hsbench.systems.portability import alike, dense
-from hsbench.systems.preparing import Feed, take
+from hsbench.systems.preparing import Feed, context_for, take
 from hsbench.testing.sample import sample_posts
 
 _TRAIN = np.arange(100)
 
 
 def checks(choice: Choice) -> dict[str, Callable[[], None]]:
-    return (_FeatureChecks if choice.entry.kind == "feature" else _ModelChecks)(choice).checks()
+    of_model = _TextModelChecks if choice.component.needs else _ModelChecks
+    return (_FeatureChecks if choice.entry.kind == "feature" else of_model)(choice).checks()
 
 
 def expect(condition: object, otherwise: str) -> None:
@@ -30,11 +31,16 @@ def expect(condition: object, otherwise: str) -> None:
         raise AssertionError(otherwise)
 
 
+def _unguarded(model: Choice) -> Choice:
+    """The model, to be given its input itself and not a copy, so that a change shows."""
+    return replace(model, entry=replace(model.entry, component=replace(model.component, read_only=True)))
+
+
 class _Subject:
     """A component, and the rows to try it on. The first hundred rows of any input are for training."""
 
     def __init__(self, choice: Choice) -> None:
-        self.choice, self.component, self.ctx = choice, choice.component, FactoryContext(0, "en")
+        self.choice, self.component, self.ctx = choice, choice.component, context_for(choice, FactoryContext(0, "en"))
         choice.build(self.ctx)
 
     def checks(self) -> dict[str, Callable[[], None]]:
@@ -42,7 +48,7 @@ class _Subject:
             "row-counts": self.row_counts,
             "finite-values": self.finite,
             "same-seed": self.same_seed,
-            **({"steady": self.steady} if self.component.steady else {}),
+            **({"steady": self.steady} if self.choice.is_steady else {}),
             "input-untouched": self.untouched,
             "batch-independent": self.independent,
             "sends-to-worker": self.sendable,
@@ -56,7 +62,7 @@ class _Subject:
         raise NotImplementedError
 
     def sendable(self) -> None:
-        raise NotImplementedError
+        pickle.dumps(self.choice.params)
 
     def row_counts(self) -> None:
         for rows in (np.arange(100, 120), np.arange(100, 101)):
@@ -92,16 +98,76 @@ class _Subject:
             )
 
 
-class _FeatureChecks(_Subject):
+class _OfPosts(_Subject):
+    """What is given posts: a feature, or a model of raw text."""
+
     def __init__(self, choice: Choice) -> None:
         super().__init__(choice)
         self.posts = sample_posts(extra=grid.needs(choice))
         self.labels = self.posts.pop("label").to_numpy()
-        self._feeds: dict[int, Feed] = {}
 
     def checks(self) -> dict[str, Callable[[], None]]:
         more = {"empty-text": self.empty_text, "missing-values": self.missing_values, "unseen-authors": self.unseen}
-        return {**super().checks(), "new-posts": self.new_posts, **more}
+        return {**super().checks(), **more}
+
+    def through(self, posts: pd.DataFrame) -> np.ndarray:
+        raise NotImplementedError
+
+    def output(self, rows: np.ndarray | None = None) -> np.ndarray:
+        return self.through(self.posts if rows is None else take(self.posts, np.r_[_TRAIN, rows]))
+
+    def _copes(self, change: Callable[[pd.DataFrame], pd.DataFrame], rows: list[int], what: str) -> None:
+        posts = self.posts.copy()
+        posts.loc[rows] = change(posts.loc[rows])
+        output = self.through(posts)
+        expect(len(output) == 20 and np.isfinite(output).all(), f"{what} must give a row of finite values")
+
+    def empty_text(self) -> None:
+        self._copes(lambda rows: rows.assign(text=["", "@friend", "", " "]), [3, 4, 105, 106], "empty text")
+
+    def missing_values(self) -> None:
+        kept = self.posts.columns.isin(["id", "text"])
+        self._copes(lambda rows: rows.where(np.tile(kept, (len(rows), 1))), [3, 4, 105, 106], "a missing value")
+
+    def unseen(self) -> None:
+        strange = dict.fromkeys(("author", "name", "handle", "bio", "gender", "location"), "never seen")
+        self._copes(
+            lambda rows: rows.assign(**strange, text="wholly unfamiliar 言葉"), [105, 106], "an unseen author or word"
+        )
+
+
+class _TextModelChecks(_OfPosts):
+    """A fit may be costly, so one serves all the checks that train on the same posts."""
+
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice)
+        self._fitted: dict[tuple[int, str], FittedModel] = {}
+
+    def through(self, posts: pd.DataFrame) -> np.ndarray:
+        posts = posts[grid.needs(self.choice)]
+        if (key := (self.ctx.seed, posts.iloc[_TRAIN].to_csv())) not in self._fitted:
+            self._fitted[key] = FittedModel.fit(self.choice, take(posts, _TRAIN), self.labels[_TRAIN], self.ctx)
+        answers = self._fitted[key].answer(take(posts, np.arange(100, len(posts))))
+        return np.column_stack([answers.score, answers.prediction])
+
+    def same_seed(self) -> None:
+        first = self.output()
+        self._fitted.clear()
+        expect(np.array_equal(first, self.output()), "two fits under one seed differ; pass ctx.seed on")
+
+    def untouched(self) -> None:
+        given = self.posts[grid.needs(self.choice)].copy()
+        FittedModel.fit(_unguarded(self.choice), given, self.labels, self.ctx).answer(given)
+        expect(given.equals(self.posts[list(given)]), "it changed the posts that it was given")
+
+
+class _FeatureChecks(_OfPosts):
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice)
+        self._feeds: dict[int, Feed] = {}
+
+    def checks(self) -> dict[str, Callable[[], None]]:
+        return {**super().checks(), "new-posts": self.new_posts}
 
     @property
     def feed(self) -> Feed:
@@ -112,9 +178,6 @@ class _FeatureChecks(_Subject):
         prepared = self.feed(posts) if prepared is None else prepared
         feature = FittedFeature.fit(self.choice, self.feed, take(prepared, _TRAIN), self.labels[_TRAIN], self.ctx)[0]
         return dense(feature.output(take(prepared, np.arange(100, len(posts)))))
-
-    def output(self, rows: np.ndarray | None = None) -> np.ndarray:
-        return self.through(self.posts if rows is None else take(self.posts, np.r_[_TRAIN, rows]))
 
     def new_posts(self) -> None:
         posts = self.posts.copy()
@@ -135,25 +198,6 @@ class _FeatureChecks(_Subject):
         # A worker builds its own transformer, so only parameters and prepared rows travel.
         prepared = pickle.loads(pickle.dumps((self.choice.params, self.feed(self.posts))))[1]
         expect(alike(self.through(self.posts, prepared), self.output()), "its output changes once its input is pickled")
-
-    def _copes(self, change: Callable[[pd.DataFrame], pd.DataFrame], rows: list[int], what: str) -> None:
-        posts = self.posts.copy()
-        posts.loc[rows] = change(posts.loc[rows])
-        output = self.through(posts)
-        expect(len(output) == 20 and np.isfinite(output).all(), f"{what} must give a row of finite values")
-
-    def empty_text(self) -> None:
-        self._copes(lambda rows: rows.assign(text=["", "@friend", "", " "]), [3, 4, 105, 106], "empty text")
-
-    def missing_values(self) -> None:
-        kept = self.posts.columns.isin(["id", "text"])
-        self._copes(lambda rows: rows.where(np.tile(kept, (len(rows), 1))), [3, 4, 105, 106], "a missing value")
-
-    def unseen(self) -> None:
-        strange = dict.fromkeys(("author", "name", "handle", "bio", "gender", "location"), "never seen")
-        self._copes(
-            lambda rows: rows.assign(**strange, text="wholly unfamiliar 言葉"), [105, 106], "an unseen author or word"
-        )
 
 
 def _equal(one: Any, other: Any) -> bool:
@@ -181,11 +225,7 @@ class _ModelChecks(_Subject):
         return {**super().checks(), "empty-rows": self.empty_rows, "dense-input": self.dense}
 
     def through(self, train: Any, test: Any) -> np.ndarray:
-        # Given the matrices themselves, so that a change to one shows.
-        choice = replace(
-            self.choice, entry=replace(self.choice.entry, component=replace(self.component, read_only=True))
-        )
-        answers = FittedModel.fit(choice, train, self.labels[_TRAIN], self.ctx).answer(test)
+        answers = FittedModel.fit(_unguarded(self.choice), train, self.labels[_TRAIN], self.ctx).answer(test)
         return np.column_stack([answers.score, answers.prediction])
 
     def output(self, rows: np.ndarray | None = None) -> np.ndarray:
@@ -196,9 +236,6 @@ class _ModelChecks(_Subject):
         given = sparse.csr_matrix(self.matrix[_TRAIN]), sparse.csr_matrix(self.matrix[100:])
         self.through(*given)
         expect(np.array_equal(sparse.vstack(given).toarray(), self.matrix), "it changed the matrix that it was given")
-
-    def sendable(self) -> None:
-        pickle.dumps(self.choice.params)
 
     def empty_rows(self) -> None:
         self.through(sparse.csr_matrix(self.matrix[_TRAIN] * (_TRAIN > 3)[:, None]), sparse.csr_matrix((2, 12)))

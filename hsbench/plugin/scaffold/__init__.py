@@ -18,17 +18,18 @@ def scaffold(name: str, kind: str, parent: Path) -> Path:
     module, folder, registry = f"hsbench_{name.replace('-', '_')}", parent / f"hsbench-{name}", Registry()
     if folder.exists():
         raise Error(f"{folder} exists.", "Choose another name, or move that folder.")
+    template, kind = kind, kind.removeprefix("text-")
     if name in registry.names(kind) or module in (plugin.module for plugin in registry.plugins):
         raise Error(f"The name '{name}' is taken by an installed plugin.", "Choose another.")
     layout = {
         "pyproject.toml": "pyproject",
         "README.md": "readme",
-        f"src/{module}/__init__.py": kind,
+        f"src/{module}/__init__.py": template,
         f"tests/test_{module}.py": "test",
     }
     with replacing(folder) as partial:
-        for path, template in layout.items():
-            text = files("hsbench.plugin.scaffold").joinpath("templates", f"{template}.txt").read_text(encoding="utf-8")
+        for path, source in layout.items():
+            text = files("hsbench.plugin.scaffold").joinpath("templates", f"{source}.txt").read_text(encoding="utf-8")
             (partial / path).parent.mkdir(parents=True, exist_ok=True)
             (partial / path).write_text(
                 Template(text).substitute(name=name, module=module, kind=kind, flag=kind[0]), "utf-8"
