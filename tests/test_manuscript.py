@@ -10,7 +10,7 @@ import pytest
 from sklearn.naive_bayes import BernoulliNB
 
 import hsbench
-from support import ROOT, VIEWS, plugin, quick, with_views
+from support import ROOT, VIEWS, of_classes, plugin, quick, with_views
 
 LEXICON = """
 from helpers import column
@@ -98,7 +98,7 @@ def test_a_plugin_is_handed_over_only_as_it_ran(cli, study):
     shutil.copytree("code", "kept")
     Path("code/helpers.py").write_text("raise SystemExit")
     done = cli("report", "run", "--paper", "paper")
-    assert (done.code, "mine.py has changed" in done.err, Path("paper").exists()) == (2, True, False)
+    assert (done.code, "beside it, has changed" in done.err, Path("paper").exists()) == (2, True, False)
     assert cli("report", "run", "--paper", "paper", "--plugin", "kept/mine.py").code == 0
     assert Path("paper/helpers.py").read_text() == Path("kept/helpers.py").read_text()
     assert "never overwrites" in cli("report", "run", "--paper", "kept").err
@@ -193,3 +193,11 @@ def test_every_built_in_citation_compiles():
     compiled("paper")
     assert "Warning" not in Path("paper/main.blg").read_text()
     assert Path("paper/main.bbl").read_text().count(r"\bibitem") > 30
+
+
+def test_the_methods_give_tuned_values_as_tuned_and_the_users_own_classes():
+    of_classes().to_csv("posts.csv", index=False)
+    result = quick("posts.csv:positive=rude,negative=neither,sample=300", "word-tfidf:n=1", tune=True, folds=2)
+    methods = paper(result)["methods.tex"].replace(r"\allowbreak{}", "")
+    assert all(part in methods for part in ("0.3/1/3/10/30/100", "n=1-1", "positive=rude", "stratified random sample"))
+    assert "c=10" not in methods

@@ -84,7 +84,7 @@ def test_files_of_format_1_open_whole(cli):
     stored = ROOT / "tests" / "formats" / "1"
     saved = json.loads((stored / "run" / "run.json").read_text())
     opened = cli("report", stored / "run", "--format", "json").json
-    assert (opened["format"], opened["options"]) == (2, {**saved["options"], "ablate": False})
+    assert (opened["format"], opened["options"]) == (2, {**saved["options"], "ablate": False, "baseline_model": None})
     for key in ("results", "datasets", "protocols"):
         for old, new in zip(saved[key], opened[key], strict=True):
             assert {name: new[name] for name in old if name != "source"} == {
@@ -184,11 +184,11 @@ def test_merged_runs_equal_one_run_of_all_their_cells(cli, saved):
 def test_runs_on_other_data_or_folds_are_not_merged(cli, saved, posts):
     quick("posts.csv", seed=3, out="seeded")
     quick({"data": posts[1:], "as": "posts"}, out="shorter")
-    quick({"data": posts, "as": "other"}, out="other")
+    quick({"data": posts, "as": "other"}, folds=3, out="other")
     for folder, said in {
         "seeded": "--seed 0 against 3",
         "shorter": "different data for posts",
-        "other": "share no dataset",
+        "other": "--folds 5 against 3",
     }.items():
         done = cli("report", saved, folder)
         assert (done.code, said in done.err) == (2, True)

@@ -180,3 +180,17 @@ def test_a_large_run_ends_on_the_verdict_at_80_columns(cli):
     assert (short.count("more rows: `hsbench report RUN --full`"), full.count("more rows")) == (14, 0)
     assert max(map(cell_len, short.partition("Feature sets × datasets")[2].partition("Gain is")[0].splitlines())) <= 120
     assert cli("report", "run", "--format", "markdown").out.startswith("**With lr, ")
+
+
+def test_no_difference_at_all_gets_no_star():
+    (found,) = run([{"x": 1}] * 3, ["x", "x+word-tfidf:min-df=1000"]).overall()
+    assert (found.delta, found.p_value, found.verdict) == (0, 1, "unclear")
+
+
+def test_a_language_can_be_added_by_merging_but_not_a_relabelled_copy():
+    frames = {"a": with_views(0, x=0.5, y=2), "b": with_views(1, x=0.5, y=2)}
+    frames["relabelled"] = frames["b"][:300].assign(label=lambda posts: 1 - posts["label"])
+    for name, frame in frames.items():
+        quick({"data": frame, "as": name}, ["x", "y"], plugins=[plugin(VIEWS)], out=name)
+    (found,) = hsbench.load_run(*frames).overall()
+    assert (found.datasets, found.left_out) == (2, {"relabelled": "shares posts with b"})

@@ -205,11 +205,14 @@ def confusion_table(
     return Table(title, caption, ["system", "label", *(f">predicted {classes[said]}" for said in order)], rows, keys=2)
 
 
+def by_class(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+
+
 def dropped_notes(dropped: Mapping[str, Mapping[str, int]], verb: str = "Dropped") -> list[str]:
     told = []
     for reason, counts in dropped.items():
-        classes = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-        told.append(f"{sum(counts.values()):,} ({reason}: {classes})")
+        told.append(f"{sum(counts.values()):,} ({reason}: {by_class(counts)})")
     return [f"{verb}: {'; '.join(told)}."] if told else []
 
 

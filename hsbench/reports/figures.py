@@ -56,6 +56,8 @@ def draw_bars(axes: Axes, bars: Sequence[Bar | None], of_gains: bool, size: floa
             axes.axhline(place - 0.5, color=_GREY, linewidth=0.5)
     if of_gains:
         axes.axvline(0, color="black", linewidth=0.7, zorder=1)
+        # Gains of exactly zero would leave the axis no length.
+        axes.update_datalim([(-0.002, 0), (0.002, 0)])
     axes.set_ylim(len(bars) - 0.4, -0.6)
     axes.grid(axis="x", alpha=0.3)
 
@@ -65,7 +67,9 @@ def _intervals(table: Table) -> Figure:
     figure = Figure((5.5, 0.6 + 0.3 * len(bars)))
     draw_bars(axes := figure.add_subplot(), bars, table.of_gains)
     axes.set_yticks(range(len(bars)), [_label(bar.label) for bar in bars])
-    axes.set_xlabel("gain and 95% interval; filled: significant" if table.of_gains else "score and 95% interval")
+    axes.set_xlabel(
+        "gain and 95% interval; filled: significant after correction" if table.of_gains else "score and 95% interval"
+    )
     if mark and mark[1] > min(bar.low for bar in bars) - 0.15:
         axes.axvline(mark[1], color="grey", linestyle="--")
         axes.set_xlabel(f"score and 95% interval; dashed: {mark[0]}")

@@ -14,9 +14,10 @@ from hsbench.monitor import Monitor
 from hsbench.plugin.onefile import PluginFile
 from hsbench.plugin.registry import OWN
 from hsbench.reports.document import printable
-from hsbench.results.record import DatasetRecord, Part, Record
+from hsbench.results.record import DatasetRecord, Part, Record, RecordedOptions
 from hsbench.specs.options import EXPERIMENT_VERSION
 from hsbench.specs.parameters import Range, spell
+from hsbench.stats.predictions import OUTSIDE, RAW_TEXT, STANDALONE
 from hsbench.storage import paths
 
 _NAME = "experiment.toml"
@@ -37,7 +38,7 @@ def files(record: Record, given: Sequence[Path], taken: set[str], monitor: Monit
 
     options, lost = record.options, list(_lost(record))
     sets, models = (
-        {label: _system(label, parts, places) for label, parts in each.items() if label not in dict(lost)}
+        {label: _system(label, parts, places) for label, parts in each.items() if label not in dict(lost) and parts}
         for each in (record.components.features, record.components.models)
     )
     settings = {
@@ -45,8 +46,8 @@ def files(record: Record, given: Sequence[Path], taken: set[str], monitor: Monit
         "datasets": [_dataset(record.dataset(name), places) for name in options.datasets],
         "test_on": [_dataset(record.dataset(name), places) for name in options.test_on],
         "features": list(sets.values()),
-        "models": [each if isinstance(each, str) else each[0] for each in models.values()],
-        "baseline": sets.get(options.baseline or ""),
+        "models": list(map(_single, models.values())),
+        "baseline": _baseline(options, sets, models),
         **{name: getattr(options, name) for name in (*_OF_FITTING, *_OF_SCORING)},
         # Left out, it gives five fits to what depends on the seed.
         "repeats": options.repeats if options.repeats > 1 or any(each.seeds == 1 for each in record.results) else None,
@@ -54,15 +55,36 @@ def files(record: Record, given: Sequence[Path], taken: set[str], monitor: Monit
     }
     kept = {name.replace("_", "-"): value for name, value in settings.items() if value is not None and value != []}
     # Without any, a run would take the default ones.
-    kept |= {name: [] for name in ("features", "models") if name not in kept}
+    kept |= {
+        name: []
+        for name in ("features", "models")
+        if name not in kept and (name == "models" or RAW_TEXT not in options.features)
+    }
     gaps = [f"{label} is left out: {why}." for label, why in lost]
     gaps += [_as_file(each) for each in record.datasets if not each.source]
+    tables = (
+        {each.cell[1:3] for each in record.table(protocol) if each.features != OUTSIDE} for protocol in record.protocols
+    )
+    if len(set(map(frozenset, tables))) > 1:
+        gaps.append("Every system runs on every dataset, as it did not in these merged runs, so verdicts can differ.")
     for gap in gaps:
-        monitor.notice(f"In {_NAME}, {gap}")
+        monitor.notice(f"{_NAME}: {gap}")
     head = ["`hsbench run experiment.toml` repeats the run, with the versions in requirements.txt.", *gaps]
     comments = [line for each in head for line in textwrap.wrap(printable(each), 110)]
     comments += map(printable, _needs(record, places))
     return {**content, _NAME: "".join(f"# {line}".rstrip() + "\n" for line in comments) + tomli_w.dumps(kept)}
+
+
+def _single(model: Any) -> Any:
+    return model if isinstance(model, str) else model[0]
+
+
+def _baseline(options: RecordedOptions, sets: Mapping[str, Any], models: Mapping[str, Any]) -> Any:
+    features = RAW_TEXT if options.baseline == RAW_TEXT else sets.get(options.baseline or "")
+    if not options.baseline_model:
+        return None if features == RAW_TEXT else features
+    model = models.get(options.baseline_model)
+    return features and model and {"features": features, "model": _single(model)}
 
 
 class _Places:
@@ -97,9 +119,13 @@ def _plugins(record: Record, given: Sequence[Path]) -> Iterator[PluginFile]:
     found = [PluginFile.read(path) for path in [*given, *(each.path for each in saved if each.path.is_file())]]
     for hash, name in {each.hash: each.path.name for each in saved}.items():
         if not (same := [file for file in found if file.hash == hash]):
-            what = "has changed" if any(Path(file.path).name == name for file in found) else "has moved"
+            what = (
+                ", or a module beside it, has changed"
+                if any(Path(file.path).name == name for file in found)
+                else " has moved"
+            )
             raise Error(
-                f"The plugin {name} {what} since this run.", "Give it as it was with --plugin, or repeat the run."
+                f"The plugin {name}{what} since this run.", "Give it as it was with --plugin, or repeat the run."
             )
         yield same[0]
     # Earlier runs know their plugins by name alone.
@@ -114,6 +140,8 @@ def _lost(record: Record) -> Iterator[tuple[str, str]]:
     for label, parts in (*record.components.features.items(), *record.components.models.items()):
         if any(record.origins.get(part.name) == OWN for part in parts):
             yield label, f"it was {OWN}, which only a plugin can give to a reviewer"
+        elif not parts and label not in STANDALONE:
+            yield label, f"it is an outside system. Add its predictions with `hsbench report --add {label}=FILE`"
         elif _MERGED.search(label):
             yield label, "it comes from a merged run with other code or tuning, which needs a paper folder of its own"
 

@@ -36,17 +36,19 @@ def render(record: Record) -> tuple[str, bytes]:
         panels = dict(list(_within(record, of_gains).items())[:most])
         shown = f"Gain in {metric} over the baseline" if of_gains else metric[0].upper() + metric[1:]
         caption = f"{shown}, with 95\\% intervals."
-    caption += " A filled mark is significant." * of_gains
+    caption += " A filled mark is significant after correction." * of_gains
+    with_model = f", with {escape(record.options.models[0])}" * (len(record.options.models) == 1)
     kind = "figure*" if len(panels) > 1 else "figure"
     said = [
         re.sub(r"(?<=[ (])-(?=\d)", "$-$", escape(verdict.sentence(each, record))) for each in entries[:_MOST_SENTENCES]
     ]
+    said += [escape(verdict.why_none(each).value) for each in (record.overall or [])[: not entries]]
     said += [f"The table has the other {doc.counted(len(entries) - len(said), 'comparison')}."] * (
         len(entries) > len(said)
     )
     lines = [
         r"% Needs \usepackage{graphicx}, and results.tex for its reference.",
-        rf"Table~\ref{{tab:results}} and Figure~\ref{{fig:gains}} show the results in {metric}.",
+        rf"Table~\ref{{tab:results}} and Figure~\ref{{fig:gains}} show the results in {metric}{with_model}.",
         *said,
         "",
         rf"\begin{{{kind}}}[t]",
@@ -63,9 +65,9 @@ def _within(record: Record, of_gains: bool) -> Panels:
     panels: dict[str, list[Bar]] = {}
     for protocol in record.protocols:
         bars = [
-            Bar.of(", ".join(system), each.delta, each.delta_ci, doc.gain(each.delta, each.p_adjusted).tone)
+            Bar.of(verdict.called(*system), each.delta, each.delta_ci, doc.gain(each.delta, each.p_adjusted).tone)
             if of_gains
-            else Bar.of(", ".join(system), each.score, each.ci)
+            else Bar.of(verdict.called(*system), each.score, each.ci)
             for system, each in overview.by_system(record, protocol).items()
             if each.delta is not None or not of_gains
         ]
@@ -76,7 +78,9 @@ def _within(record: Record, of_gains: bool) -> Panels:
 def _label(text: str, width: int) -> str:
     """matplotlib's own font has no glyphs far beyond Latin, Greek and Cyrillic."""
     return textwrap.fill(
-        re.sub(r"[^\0-\u052f\u1e00-\u1eff]+", lambda run: anyascii(run[0]), doc.printable(text)), width
+        re.sub(r"[^\0-\u052f\u1e00-\u1eff]+", lambda run: anyascii(run[0]), doc.printable(text)),
+        width,
+        break_on_hyphens=False,
     )
 
 
@@ -88,14 +92,14 @@ def _draw(panels: Panels, axis: str, of_gains: bool) -> Figure:
     across = math.ceil(len(panels) / down)
     height = 0.85 + len(names) * (0.05 + 0.1 * max(label.count("\n") + 1 for label in labels))
     figure = Figure((_PAGE if across > 1 else _COLUMN, down * height), layout="constrained")
-    grid = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+    grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, (title, own) in zip(grid, panels.items(), strict=False):
         by_name = {(bar.label, bar.is_mean): bar for bar in own}
         figures.draw_bars(axes, [by_name.get(name) for name in names], of_gains, size=3.5)
         axes.set_title(_label(title, 34 if across < 3 else 22), fontsize=7.5)
         axes.set_yticks(range(len(names)), labels)
         axes.locator_params(axis="x", nbins=4)
-        axes.tick_params(labelsize=7)
+        axes.tick_params(labelsize=7, labelbottom=True)
         axes.set_xlabel(axis, fontsize=7)
     for axes in grid[len(panels) :]:
         axes.remove()

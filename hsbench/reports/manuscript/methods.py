@@ -1,5 +1,6 @@
 """The methods paragraph of a paper. Each sentence stands only if the run did what it says."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -10,10 +11,12 @@ from hsbench.reports.manuscript.wording import METRICS, code, listed
 from hsbench.reports.views import verdict
 from hsbench.results.record import CellResult, DatasetRecord, Method, Part, ProtocolRecord, Record
 from hsbench.specs.parameters import spell
+from hsbench.stats.predictions import OUTSIDE, RAW_TEXT, STANDALONE
 from hsbench.stats.significance import ALPHA, FEW_GROUPS
-from hsbench.storage.paths import last_names
+from hsbench.storage.paths import last_names, without_folders
 
-_LABELLING = ("positive", "negative", "threshold", "classes", "labels", "label", "votes")
+_UNSAMPLED = "not in the sample"
+_LABELLING = ("positive", "negative", "threshold", "classes", "labels")
 
 
 def paragraph(record: Record, cite: Citations) -> str:
@@ -47,11 +50,15 @@ def _data(record: Record, cite: Citations) -> Iterator[str]:
             yield f"The labels of {_names(names)} mark {concept}, {how or 'one kind of hate'}."
     for dataset in (each for each in record.datasets if _labelling(each)):
         yield f"The labels of {code(dataset.name)} are taken with {_labelling(dataset)}."
+    if voted := [
+        each.name for each in record.datasets if (each.source or {}).get("votes") or "tied votes" in each.dropped
+    ]:
+        yield f"A post's label in {_names(voted)} is the majority of its raters' votes."
 
 
 def _labelling(dataset: DatasetRecord) -> str:
-    """How the labels of a published dataset were read, if otherwise than its card says."""
-    source = dataset.source if dataset.source and "file" not in dataset.source else {}
+    """How the user chose its classes."""
+    source = dataset.source or {}
     return listed(code(f"{key}={spell(source[key])}") for key in _LABELLING if key in source)
 
 
@@ -71,10 +78,13 @@ def _dataset(dataset: DatasetRecord, cite: Citations) -> str:
 
 def _exclusions(record: Record) -> Iterator[str]:
     def counts(dataset: DatasetRecord) -> str:
-        return ", ".join(f"{escape(reason)}: {sum(each.values()):,}" for reason, each in dataset.dropped.items())
+        dropped = {reason: sum(each.values()) for reason, each in dataset.dropped.items() if reason != _UNSAMPLED}
+        return ", ".join(f"{escape(reason)}: {count:,}" for reason, count in dropped.items())
 
-    if dropped := [f"{code(each.name)} ({counts(each)})" for each in record.datasets if each.dropped]:
+    if dropped := [f"{code(each.name)} ({counts(each)})" for each in record.datasets if counts(each)]:
         yield f"These sizes are after dropping rows from {listed(dropped)}."
+    if sampled := [each.name for each in record.datasets if _UNSAMPLED in each.dropped]:
+        yield f"The posts{_of(sampled, record)} are a stratified random sample."
     if most := record.options.max_per_author:
         capped = [each.name for each in record.datasets if each.authors]
         yield from [f"A random sample of at most {most:,} posts by each author{_of(capped, record)} is kept."] * bool(
@@ -84,19 +94,33 @@ def _exclusions(record: Record) -> Iterator[str]:
 
 def _systems(record: Record, ran: Sequence[CellResult], cite: Citations) -> Iterator[str]:
     components = record.components
-    sets, models = ({getattr(each, kind): None for each in ran} for kind in ("features", "model"))
+    sets = dict.fromkeys(each.features for each in ran)
     features = [part for label in sets for part in components.features[label]]
-    tuned = {name.rpartition(".")[2] for each in ran for name in (each.tuned or [{}])[0]}
+    tuned = {re.sub(r"#\d+:", ":", name) for each in ran for name in (each.tuned or [{}])[0]}
 
     def described(parts: Sequence[Part]) -> str:
         distinct = {repr(part): part for part in parts}.values()
         return listed((_component(record, part, tuned, cite) for part in distinct), ";" if len(distinct) > 2 else ",")
 
-    yield f"The features are {described(features)}."
+    yield from [f"The features are {described(features)}."] * bool(features)
     if any(len(components.features[label]) > 1 for label in sets):
-        yield f"The feature sets are {_names(list(sets))}; joined blocks are scaled alike on the training posts."
-    classifiers = described([part for label in models for part in components.models[label]])
-    yield f"The {'classifiers are' if len(models) > 1 else 'classifier is'} {classifiers}."
+        names = _names([each for each in sets if each not in STANDALONE])
+        yield f"The feature sets are {names}; joined blocks are scaled alike on the training posts."
+    by_kind: dict[str, dict[str, None]] = {}
+    for each in ran:
+        by_kind.setdefault(each.features if each.features in STANDALONE else "", {})[each.model] = None
+    for kind, opening in (("", "The {}"), (RAW_TEXT, "On the posts themselves, the {}")):
+        if parts := [part for label in by_kind.get(kind, ()) for part in components.models[label]]:
+            yield f"{opening.format('classifiers are' if len(parts) > 1 else 'classifier is')} {described(parts)}."
+    if idle := [each.model for each in ran if each.features == RAW_TEXT and not each.trained]:
+        yield f"We do not train {_names(idle)}."
+    if pretrained := record.pretrained(ran):
+        yield f"Pretraining may have shown {_names(pretrained)} the posts of a public dataset."
+    if outside := list(by_kind.get(OUTSIDE, ())):
+        yield f"The predictions of {_names(outside)} were made outside hsbench, and are scored on the same test posts."
+    for each in (each for each in ran if each.unanswered):
+        count = doc.counted(sum((each.unanswered or {}).values()), "answer")
+        yield f"On {code(each.dataset)}, {count} of {code(each.model)} were refused or unreadable, and count as errors."
     used = {part.name for part in features} | {
         name for part in features for name in spell(part.params.get("by")).split("/")
     }
@@ -105,16 +129,23 @@ def _systems(record: Record, ran: Sequence[CellResult], cite: Citations) -> Iter
             yield f"In {code(dataset.name)}, a program inferred the authors' {listed(inferred)}."
     if tuned:
         which = "" if all(each.tuned for each in ran) else f" for {_names([each.model for each in ran if each.tuned])}"
-        what = [*map(code, sorted(tuned - {"threshold"})), *["the decision threshold"] * ("threshold" in tuned)]
-        spaces = f", over {_names(record.options.space)}" if record.options.space else ""
-        yield f"We tune {listed(what)}{which} by cross-validation inside each training part{spaces}."
+        spaces = {
+            f"{name}:{key}": values for name, each in record.methods.items() for key, values in each.space.items()
+        }
+        what = [
+            code(name) + (f" over {code(spaces[name])}" if name in spaces else "")
+            for name in sorted(tuned - {"threshold"})
+        ]
+        what += ["the decision threshold"] * ("threshold" in tuned)
+        yield f"By cross-validation inside each training part, we tune{which} {listed(what)}."
     yield from _absent(record, ran)
 
 
 def _component(record: Record, part: Part, tuned: set[str], cite: Citations) -> str:
     method = record.methods.get(part.name, Method("", ""))
-    params = {name.replace("_", "-"): spell(last_names(value)) for name, value in part.params.items()}
-    settings = ", ".join(code(f"{name}={value}") for name, value in params.items() if value and name not in tuned)
+    params = {name.replace("_", "-"): without_folders(spell(last_names(value))) for name, value in part.params.items()}
+    fixed = (code(f"{name}={value}") for name, value in params.items() if value and f"{part.name}:{name}" not in tuned)
+    settings = ", ".join([*fixed, *map(code, filter(None, [part.revision]))])
     if not method.title:
         return code(part.name) + cite(method.bibtex, settings)
     return escape(method.title) + cite(method.bibtex, code(part.name) + (settings and f": {settings}"))
@@ -127,7 +158,7 @@ def _absent(record: Record, ran: Sequence[CellResult]) -> Iterator[str]:
         places: dict[str, dict[str, None]] = {}
         for each in (each for protocol in record.protocols for each in record.table(protocol)):
             if each.status == status and (status == "failed" or (each.features, each.model) in systems):
-                places.setdefault(each.features, {})[each.dataset] = None
+                places.setdefault(each.model if each.features in STANDALONE else each.features, {})[each.dataset] = None
         together: dict[tuple[str, ...], list[str]] = {}
         for features, datasets in places.items():
             together.setdefault(tuple(datasets), []).append(features)
@@ -153,13 +184,19 @@ def _splits(record: Record, ran: Sequence[CellResult]) -> Iterator[str]:
         yield f"Authors are not known{f' in {where}' if len(unknown) < len(protocols) else ''}, and may be in both."
     if by_text := [each.dataset for each in dealt if each.grouped_by != "none"]:
         yield f"{copies} of a test post{_of(by_text, record)} are kept out of training."
+    for how in dict.fromkeys(
+        each.grouped_by for each in protocols if each.split == "transfer" and each.grouped_by != "none"
+    ):
+        sources = [each.trained_on for each in protocols if each.split == "transfer" and each.grouped_by == how]
+        shared = "a text or an author" if how == "author" else "a text"
+        yield f"Posts of {_names(sources)} that share {shared} with the other dataset are kept out of training."
     for protocol in (each for each in protocols if each.shared and (each.shared.text or each.shared.author)):
         assert protocol.shared
-        shared = [
+        counts = [
             (protocol.shared.text, "repeat a training post"),
             (protocol.shared.author, "are by an author in training"),
         ]
-        told = listed(f"{count:,} {how}" for count, how in shared if count)
+        told = listed(f"{count:,} {how}" for count, how in counts if count)
         yield f"Of the {protocol.shared.tested:,} test posts of {code(protocol.dataset)}, {told}."
     left_out: Counter[str] = Counter()
     for fold in (
@@ -171,6 +208,8 @@ def _splits(record: Record, ran: Sequence[CellResult]) -> Iterator[str]:
         yield f"Some posts are left out of training ({told}, summed over all splits)."
     if options.repeats > 1:
         yield f"All of this is repeated {options.repeats} times."
+    if len(options.train_sizes) > 1:
+        yield "Of the training sizes that were run, we report the largest."
     if (size := max(options.train_sizes)) < 1:
         yield rf"Systems are trained on a random {100 * size:g}\% of each training part."
 
@@ -179,7 +218,7 @@ def _split(record: Record, protocol: ProtocolRecord) -> str:
     return {
         "cv": f"use stratified {protocol.folds}-fold cross-validation",
         "holdout": rf"hold out a stratified {100 * record.options.test_size:g}\% of the posts for testing",
-        "official": "use the published "
+        "official": "use each dataset's own "
         + ("split" if protocol.folds == 1 else "folds")
         + ", training on all other posts",
         "transfer": f"train on {code(protocol.trained_on)} and test on all posts of another dataset",
@@ -208,20 +247,19 @@ def _tests(record: Record, ran: Sequence[CellResult], cite: Citations) -> Iterat
     )
     if any(each.p_fits is not None for each in ran):
         yield "Where a seed or a learned threshold may have been lucky, a gain must also pass a test of that luck."
-    if not record.overall:
-        yield f"We correct for the number of comparisons by Holm's method{cite(OURS('holm1979'))}."
+    if not verdict.ranked(record):
+        yield f"We correct for multiple tests by Holm's method{cite(OURS('holm1979'))}."
     if few := [each.dataset for each in record.protocols if each.effective_groups < FEW_GROUPS]:
         yield f"Ties on {_names(few)} are inconclusive, since they rest on under {FEW_GROUPS} effective units."
 
 
 def _pooling(record: Record, cite: Citations) -> Iterator[str]:
-    if not record.overall:
+    if not record.overall or not verdict.ranked(record):
         return
-    if verdict.ranked(record):
-        yield (
-            "Over datasets, we give the unweighted mean gain with a $t$ interval that treats the datasets as a sample, "
-            "and takes their variance to be at least that of their sampling errors."
-        )
+    yield (
+        "Over datasets, we give the unweighted mean gain with a $t$ interval that treats the datasets as a sample, "
+        "and takes their variance to be at least that of their sampling errors."
+    )
     several = ", and over the comparisons for the mean" * (len(verdict.ranked(record)) > 1)
     yield (
         f"Holm's method{cite(OURS('holm1979'))} corrects over the datasets when we count those with a significant "
@@ -229,17 +267,20 @@ def _pooling(record: Record, cite: Citations) -> Iterator[str]:
     )
     if any(each.verdict in ("better", "worse") and each.p_adjusted >= ALPHA for each in record.overall):
         yield "Where every dataset shows a difference by itself, our verdict takes the mean's uncorrected test."
-    reasons = {name: why for each in record.overall for name, why in each.left_out.items() if why != "not run"}
-    if reasons:
-        names = listed(f"{code(name)} ({escape(why)})" for name, why in reasons.items())
-        yield f"The mean and the counts leave out {names}."
+    for source in record.pools:
+        own = (each for each in record.overall if each.trained_on == source)
+        if reasons := {name: why for each in own for name, why in each.left_out.items() if why != "not run"}:
+            names = listed(f"{code(name)} ({escape(why)})" for name, why in reasons.items())
+            yield f"The mean and the counts{f' of training on {code(source)}' if source else ''} leave out {names}."
 
 
 def _software(record: Record, ran: Sequence[CellResult], cite: Citations) -> Iterator[str]:
     by_seeds: dict[int, list[str]] = {}
     seeded = [each for each in ran if each.seeds]
     for each in seeded:
-        is_by_model = all(other.seeds for other in ran if other.model == each.model) and len(seeded) < len(ran)
+        is_by_model = each.features in STANDALONE or (
+            all(other.seeds for other in ran if other.model == each.model) and len(seeded) < len(ran)
+        )
         by_seeds.setdefault(each.seeds or 0, []).append(each.model if is_by_model else each.features)
     for seeds, names in by_seeds.items():
         yield f"Results with {_names(names)} depend on the seed, and rest on {doc.counted(seeds, 'seed')} each."

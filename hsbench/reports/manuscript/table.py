@@ -31,7 +31,7 @@ class _Row:
 
 def render(record: Record) -> str:
     is_across = any(len(protocols) > 1 for protocols in record.pools.values())
-    caption, panels = _across(record) if is_across else _within(record)
+    caption, panels = _across(record) if is_across else _within(record, record.protocols)
     # What would not fit a page goes on in a further table.
     pages: list[list[list[str]]] = [[]]
     for panel in panels:
@@ -110,6 +110,9 @@ def _across(record: Record) -> tuple[str, list[list[str]]]:
     panels: list[list[str]] = []
     name_width = min(max(map(len, record.options.features)), _NAME)
     for source, protocols in record.pools.items():
+        if len(protocols) == 1:
+            panels += _within(record, protocols)[1]
+            continue
         entries = [each for each in record.overall or () if each.trained_on == source]
         rows = list(_rows(record, protocols, entries))
         headings = [_starred(_stacked(column(record, each), _HEADING, "r")) for each in protocols]
@@ -118,7 +121,7 @@ def _across(record: Record) -> tuple[str, list[list[str]]]:
         size = math.ceil((len(protocols) + 2) / count) if count > 1 else len(protocols)
         starts = range(0, len(protocols), size)
         for start in starts:
-            has_overall = start == starts[-1] and bool(entries)
+            has_overall = start == starts[-1] and any(each.datasets > 1 for each in entries)
             part = slice(start, None if has_overall else min(start + size, len(protocols)))
             cut = [_Row(row.name, row.cells[part]) for row in rows]
             panels += _tabulars(["", *[*headings, _starred("Overall"), r"95\% CI"][part]], cut)
@@ -128,10 +131,15 @@ def _across(record: Record) -> tuple[str, list[list[str]]]:
         return f"{metric[0].upper()}{metric[1:]} by {unit}.", panels
     synthetic = " The data is synthetic." * all(each.synthetic for each in record.datasets)
     is_left_out = any(reason != "not run" for each in record.overall for reason in each.left_out.values())
-    return (
-        f"Baseline {metric} by {unit}, and gains over it. Overall is the mean gain. {STARS}, corrected over the "
-        f"{unit}s of a row and, for Overall, over the rows.{' In brackets: not counted.' * is_left_out}{synthetic}"
-    ), panels
+    has_overall = bool(verdict.ranked(record))
+    told = [
+        f"Baseline {metric} by {unit}, and gains over it",
+        " ($+$, $-$: with a feature added or removed)" * any(each.added for each in record.overall),
+        ". Overall is the mean gain" * has_overall,
+        f". {STARS}, corrected over the {unit}s of a row" + " and, for Overall, over the rows" * has_overall,
+        ". In brackets: not counted" * is_left_out,
+    ]
+    return f"{''.join(told)}.{synthetic}", panels
 
 
 def _rows(record: Record, protocols: Sequence[ProtocolRecord], entries: Sequence[Overall]) -> Iterator[_Row]:
@@ -139,12 +147,17 @@ def _rows(record: Record, protocols: Sequence[ProtocolRecord], entries: Sequence
     tables = [overview.by_system(record, protocol) for protocol in protocols]
     order = list(dict.fromkeys(filter(None, [record.options.baseline, *record.options.features])))
     for model in record.options.models:
-        own = [_as_row(each, record) for each in entries if each.model == model]
-        ran = [name for name in order if any((name, model) in table for table in tables)]
+        own = [row for each in entries if (row := _as_row(each, record))[1].baseline_model == model]
+        elsewhere = {each.sides[0] for each in entries if each.model != each.baseline_model} - {
+            each.sides[1] for each in entries
+        }
+        ran = [
+            name for name in order if any((name, model) in table for table in tables) and (name, model) not in elsewhere
+        ]
         yield from [_Row(escape(model))] * (bool(ran) and len(record.options.models) > 1)
         for baseline in ran:
             over = [(name, entry) for name, entry in own if entry.baseline == baseline]
-            if over or not any(entry.features == baseline for _, entry in own):
+            if over or not any(entry.sides[0] == (baseline, model) for _, entry in own):
                 scores = (table[baseline, model].score if (baseline, model) in table else None for table in tables)
                 yield _Row(_stacked(baseline, _NAME), [*(_starred(_figure(each, ".3f")) for each in scores), "", ""])
             for name, entry in over:
@@ -156,9 +169,10 @@ def _rows(record: Record, protocols: Sequence[ProtocolRecord], entries: Sequence
 def _as_row(entry: Overall, record: Record) -> tuple[str, Overall]:
     """Its name under a baseline. An ablation stands under the whole set, as what is lost without the feature."""
     if not entry.added:
-        return _stacked(entry.features, _NAME), entry
+        name = entry.features if entry.model == entry.baseline_model else verdict.called(*entry.sides[0])
+        return _stacked(name, _NAME), entry
     if any(
-        each.baseline == entry.features or (each.removed and each.features == entry.baseline) for each in record.results
+        each.against == entry.sides[0] or (each.removed and each.features == entry.baseline) for each in record.results
     ):
         return "$-$ " + _stacked(entry.added, _NAME), entry.reversed()
     return "$+$ " + _stacked(entry.added, _NAME), entry
@@ -171,10 +185,10 @@ def _gain(entry: Overall, dataset: str, table: overview.Ran) -> str:
     return _starred(_NONE if a is None or b is None else f"({_figure(a - b)})")
 
 
-def _within(record: Record) -> tuple[str, list[list[str]]]:
+def _within(record: Record, protocols: Sequence[ProtocolRecord]) -> tuple[str, list[list[str]]]:
     """With one dataset there is no overall column, and room for each score's interval."""
     rows: list[_Row] = []
-    for protocol in record.protocols:
+    for protocol in protocols:
         ran = list(overview.by_system(record, protocol).values())
         for model in dict.fromkeys(each.model for each in ran):
             told = [column(record, protocol)] * (len(record.protocols) > 1) + [model] * (len(record.options.models) > 1)
@@ -199,7 +213,7 @@ def _within(record: Record) -> tuple[str, list[list[str]]]:
 
 
 def _scored(result: CellResult) -> _Row:
-    gain = "baseline" if result.baseline == result.features else _starred(_figure(result.delta), result.p_adjusted)
+    gain = "baseline" if result.is_baseline else _starred(_figure(result.delta), result.p_adjusted)
     return _Row(
         _stacked(overview.features_of(result), _NAME), [_figure(result.score, ".3f"), _interval(result.ci, ".3f"), gain]
     )

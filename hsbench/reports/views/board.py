@@ -12,6 +12,7 @@ from hsbench.reports.views import caveats, overview, verdict
 from hsbench.reports.views.overview import title_of
 from hsbench.results.record import CellResult, ProtocolRecord, Record, RecordedOptions
 from hsbench.results.runs import Run
+from hsbench.stats.predictions import STANDALONE
 
 REAL_DATA = "hsbench run -d fortuna -d ross -f char-tfidf -f word-tfidf"
 _TONES: dict[str, doc.Tone] = {"best": "best", "tied": "", "worse": "dim", "inconclusive": "warn"}
@@ -105,8 +106,14 @@ def _ranked(results: Sequence[CellResult]) -> list[CellResult]:
 
 def _legend(record: Record) -> str:
     lucky = any(result.p_fits is not None for result in record.results)
+    alone = dict.fromkeys(each.against for each in record.results if each.features in STANDALONE and each.against)
+    others = " or ".join(verdict.called(*each) for each in alone)
+    over = "the baseline features under the same model" + f", and over {others} for a row with no features" * bool(
+        alone
+    )
     return (
-        "Gain is over the baseline features under the same model. Stars: Holm-adjusted p < .05, .01, .001, the larger "
+        f"Gain is over {'the baseline row' if record.options.baseline_model else over}. "
+        "Stars: Holm-adjusted p < .05, .01, .001, the larger "
         f"of a paired bootstrap and a permutation test ({record.options.resamples:,} or more resamples of "
         "authors, or of distinct texts where none are known). "
         + "Where a seed or a threshold may have been lucky, a gain must pass a test of that too. " * lucky
@@ -135,12 +142,10 @@ def _ranking(
     options, dataset = record.options, record.dataset(protocol.dataset)
     rows: list[list[Entry]] = []
     for rank, result in enumerate(ranked := _ranked(results), 1):
-        if most and rank > most and result.features != result.baseline:
+        if most and rank > most and not result.is_baseline and result.features not in STANDALONE:
             continue
         tone: doc.Tone = "best" if result.standing == "best" else ""
-        gain = (
-            Text("baseline", "dim") if result.baseline == result.features else doc.gain(result.delta, result.p_adjusted)
-        )
+        gain = Text("baseline", "dim") if result.is_baseline else doc.gain(result.delta, result.p_adjusted)
         bar = Bar.of(f"{result.features}, {result.model}", result.score, result.ci)
         names = [doc.number(rank, "d", "dim"), Text(overview.features_of(result), tone), Text(result.model, tone)]
         figures: list[Entry] = [doc.number(result.score, tone=tone), doc.span(result.ci), bar, gain]
@@ -159,7 +164,7 @@ def _ranking(
         rows,
         [
             *[f"{doc.counted(hidden, 'more row')}: `hsbench report RUN --full`."] * bool(hidden),
-            *caveats.problems(results, options),
+            *caveats.problems(results),
             *caveats.warnings(record, protocol, results),
             *caveats.provenance(record, protocol, results, told),
         ],

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hsbench.reports import document as doc
-from hsbench.results.record import CellResult, ProtocolRecord, Record, RecordedOptions
+from hsbench.results.record import CellResult, ProtocolRecord, Record
 from hsbench.stats.metrics import OF_HATE
+from hsbench.stats.predictions import STANDALONE
 from hsbench.stats.significance import FEW_GROUPS
 from hsbench.stats.standings import NO_WINNER
 
 
-def problems(results: Sequence[CellResult], options: RecordedOptions) -> Iterator[str]:
+def problems(results: Sequence[CellResult]) -> Iterator[str]:
     reasons: dict[tuple[str, str], dict[str, list[str]]] = {}
     for result in results:
         if result.status != "ok":
@@ -19,7 +20,9 @@ def problems(results: Sequence[CellResult], options: RecordedOptions) -> Iterato
             )
     for (status, reason), cells in reasons.items():
         names = (
-            name if len(models) == len(options.models) else f"{name} with {'/'.join(models)}"
+            name
+            if len(models) == sum(each.features == name for each in results) and name not in STANDALONE
+            else f"{name} with {'/'.join(models)}"
             for name, models in cells.items()
         )
         yield f"{status.capitalize()} {', '.join(names)}: {reason.removesuffix('.')}."
@@ -30,6 +33,9 @@ def warnings(record: Record, protocol: ProtocolRecord, results: Sequence[CellRes
     by_author = dataset.resampled_by == "author"
     for standing in (each for each in NO_WINNER if any(result.standing == each for result in results)):
         yield f"There is no winner: no row is shown to beat {NO_WINNER[standing]}."
+    for model, silent in ((result.model, result.unanswered) for result in results if result.unanswered):
+        times = f"{doc.counted(sum(silent.values()), 'time')} ({doc.by_class(silent)})"
+        yield f"{model} refused, or gave no readable answer, {times}. Each is scored as an error."
     if lone := [f"{result.features} with {result.model}" for result in results if result.seeds == 1]:
         yield (
             f"One seed's luck cannot be told from a gain: {', '.join(lone)} can get no star, and "
@@ -63,6 +69,8 @@ def warnings(record: Record, protocol: ProtocolRecord, results: Sequence[CellRes
         harm = " That can inflate every score." if shared.text or shared.author else ""
         yield f"{shared.text:,} of {shared.tested:,} test posts repeat a training post{authors}.{harm}"
     first = record.options.baseline or record.options.features[0]
+    if record.options.baseline and len(results) > 1 and not any(result.baseline for result in results):
+        yield "There are no gains here, since the baseline did not run."
     if (used := next((result.baseline for result in results if result.baseline), None)) not in (first, None):
         yield f"The baseline here is {used}, since {first} did not run."
 
@@ -80,6 +88,10 @@ def provenance(
                 yield f"{prefix}Its label is about {dataset.concept}, {how} hate."
             if dataset.inferred:
                 yield f"{prefix}Inferred by a program, and so noisy: {', '.join(dataset.inferred)}."
+    pretrained = [name for name in record.pretrained(results) if f"model {name}" not in told]
+    if pretrained and not record.dataset(protocol.dataset).synthetic:
+        told.update(f"model {name}" for name in pretrained)
+        yield f"Pretrained, and so may have met a public dataset's posts before: {', '.join(pretrained)}."
     left_out: dict[str, Counter[str]] = {}
     size = max(record.options.train_sizes)
     for fold in record.dataset(protocol.dataset).folds:
@@ -93,5 +105,5 @@ def provenance(
     noted: dict[str, dict[str, None]] = {}
     for result in results:
         for note in result.notes:
-            noted.setdefault(note, {})[result.features] = None
+            noted.setdefault(note, {})[result.model if result.features in STANDALONE else result.features] = None
     yield from (f"{', '.join(names)}: {note}" for note, names in noted.items())

@@ -106,7 +106,7 @@ def _component(entry: Registered, registry: Registry) -> dict[str, Any]:
     item |= {"summary": entry.summary, "parameters": list(map(str, entry.parameters))}
     if entry.kind == "dataset":
         return item | {key: getattr(component, key) for key in _CARD}
-    if entry.kind == "feature" and not callable(component.needs):
+    if component.needs and not callable(component.needs):
         item["needs"] = [component.needs] if isinstance(component.needs, str) else list(component.needs)
     return item
 

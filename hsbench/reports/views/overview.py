@@ -50,6 +50,7 @@ def matrix(record: Record) -> list[Table]:
         return sum(other < own for other in ranks) + (ranks.count(own) + 1) / 2
 
     ranks = {system: sum(rank(system, table) for table in filled) / len(filled) for system in everywhere}
+    ranks = ranks if len(everywhere) > 1 or everywhere == systems else {}
     rows = [
         [*system, *(_score(table.get(system)) for table in tables), doc.number(ranks.get(system), ".1f")]
         for system in sorted(systems, key=lambda system: ranks.get(system, math.inf))

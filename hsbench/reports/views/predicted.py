@@ -13,7 +13,7 @@ def view(found: Labelled) -> Report:
     ]
     notes = [f"Its own column {old} is written as {new}." for old, new in found.renamed.items()]
     if found.unanswered:
-        notes.append(f"{doc.counted(found.unanswered, 'row')} with no text, or a removed post, got empty answers.")
+        notes.append(f"{doc.counted(found.unanswered, 'row')} got no answer: no text, a removed post, or a refusal.")
     threshold = "" if found.threshold is None else f"; hate is a score above {found.threshold:+.3f}"
     caption = f"{doc.titled(found.cell, synthetic=found.synthetic)}, fitted on {found.trained_on:,} posts{threshold}"
     table = Table(f"Wrote {found.out}", caption, ["predicted", ">posts", ">share"], rows, notes)

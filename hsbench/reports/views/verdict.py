@@ -10,6 +10,7 @@ from hsbench.reports.document import Bar, Block, Entry, Report, Table, Text
 from hsbench.reports.views.overview import title_of
 from hsbench.results.comparisons import Effect, Overall
 from hsbench.results.record import ProtocolRecord, Record
+from hsbench.stats.predictions import STANDALONE
 from hsbench.stats.significance import ALPHA
 
 TONES: dict[str, doc.Tone] = {"better": "good", "worse": "bad", "mixed": "warn", "unclear": "", "tied": "dim"}
@@ -17,8 +18,8 @@ _MOST_SENTENCES = 4
 _MOST_FORESTS = 16
 _METHOD = (
     "The mean's interval takes the datasets as a sample (Student's t), and its stars are Holm-adjusted over the "
-    "comparisons. A dataset's stars are adjusted over the datasets. A verdict takes a star on the mean or, if every "
-    "dataset has one, an interval clear of zero."
+    "comparisons. A dataset's stars are adjusted over the datasets. A verdict needs a star on the mean; where every "
+    "dataset has a star, an interval clear of zero is enough."
 )
 
 
@@ -51,6 +52,8 @@ def sentence(entry: Overall, record: Record) -> str:
     gain = f"the mean gain is {entry.delta:+.3f} ({_bounds(entry, '+.3f')})"
     if entry.verdict == "unclear" and entry.p_value < ALPHA:
         gain += ", not significant among the run's comparisons"
+    elif entry.verdict == "unclear" and entry.datasets == 2:
+        counts += ". Two are too few to tell"
     return _opened(context, f"{a} against {b} is {entry.verdict}: {gain}; {counts}.")
 
 
@@ -58,10 +61,13 @@ def _bounds(entry: Overall, form: str) -> str:
     return " to ".join(doc.bound(each or 0.0, form) for each in entry.delta_ci or ())
 
 
+def called(features: str, model: str) -> str:
+    """A system in full. One that has no features goes by its model."""
+    return model if features in STANDALONE else f"{features}@{model}"
+
+
 def _named(entry: Overall) -> list[str]:
-    return [
-        features if entry.model == entry.baseline_model else f"{features}@{model}" for features, model in entry.sides
-    ]
+    return [side[0] if entry.model == entry.baseline_model else called(*side) for side in entry.sides]
 
 
 def _context(entry: Overall, record: Record) -> str:
@@ -108,12 +114,13 @@ def forest(entry: Overall, record: Record) -> Table:
 
 def summary(entries: Sequence[Overall], record: Record) -> list[Table]:
     """A table for each baseline of the run, so that a row needs one name, and one of the features' own effects."""
-    baselines = {result.baseline for result in record.results}
+    baselines = {result.against for result in record.results}
     tables: dict[tuple[str | None, str | None], list[list[Entry]]] = {}
     for each in sorted(entries, key=lambda each: -each.delta):
         counts = Text(f"{each.better}/{each.tied}/{each.worse}", number=each.better - each.worse)
         figures = doc.gain(each.delta, each.p_adjusted), doc.span(each.delta_ci, "+.3f"), counts
-        baseline = each.baseline if each.baseline in baselines else None
+        against = called(*each.sides[1]) if record.options.baseline_model else _named(each)[1]
+        baseline = against if each.sides[1] in baselines or not each.added else None
         name = each.features if baseline else f"{each.added} added to {each.baseline}"
         row: list[Entry] = [name, each.model, *figures, Text(each.verdict, TONES[each.verdict])]
         tables.setdefault((baseline, each.trained_on), []).append(row)
@@ -134,7 +141,11 @@ def summary(entries: Sequence[Overall], record: Record) -> list[Table]:
 def own_effects(record: Record, protocol: ProtocolRecord) -> list[Effect]:
     """Each feature's own effect in a table, unless its gains over the baseline already are those."""
     found = [each for each in record.effects if (each.dataset, each.trained_on) == protocol.pair]
-    return [] if {each.baseline for each in found} <= {each.baseline for each in record.table(protocol)} else found
+    return (
+        []
+        if {(each.baseline, each.model) for each in found} <= {each.against for each in record.table(protocol)}
+        else found
+    )
 
 
 def effects(record: Record, protocol: ProtocolRecord) -> list[Table]:
@@ -156,7 +167,7 @@ def _said(entry: Overall, record: Record) -> Text:
 def lead(record: Record) -> list[Block]:
     """The answer first, and then what it rests on."""
     if not (entries := ranked(record)):
-        return [_why_none(record.overall[0])] if record.overall else []
+        return [why_none(record.overall[0])] if record.overall else []
     first, *rest = entries
     blocks: list[Block] = [_said(first, record), forest(first, record)]
     if 0 < len(rest) < _MOST_SENTENCES:
@@ -170,7 +181,7 @@ def further(record: Record) -> list[Table]:
     return [forest(entry, record) for entry in ranked(record)[1:_MOST_FORESTS]]
 
 
-def _why_none(entry: Overall) -> Text:
+def why_none(entry: Overall) -> Text:
     only = f"only {entry.gains[0].dataset} counts. Not counted: {'; '.join(left_out(entry))}"
     return Text(f"There is no verdict over datasets, since {only}.", "warn")
 
