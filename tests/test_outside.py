@@ -77,7 +77,6 @@ def test_files_of_single_datasets_can_share_a_name(answers):
         (lambda rows: rows.replace({"dataset": {"fr": "french"}}), "bert=bad.csv", "which this run did not test"),
         (lambda rows: rows.assign(fold=rows.index % 5), "bert=bad.csv", "are not this run's"),
         (lambda rows: rows.drop(columns=["dataset", "trained_on"]), "bert=bad.csv", "Add the column `dataset`"),
-        (lambda rows: rows.assign(score=rows["score"][1:]), "bert=bad.csv", "a number in each row"),
         (lambda rows: rows, "lr=bad.csv", "already has a model called lr"),
         (lambda rows: rows, "bad.csv", "NAME=FILE"),
     ],

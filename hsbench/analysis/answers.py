@@ -47,7 +47,8 @@ class AnswerFile:
         if not len(table):
             raise Error(f"{self.name} has no answer to a test post.")
         self._table, self._found = table, recognise(table, {**source.mapped, "label": named[0]}, self.name, ["id"])
-        self.has_scores, self.names_datasets = "score" in present, "dataset" in present
+        self.has_scores = "score" in present and bool(np.isfinite(_numbers(table[present["score"]])).all())
+        self.names_datasets = "dataset" in present
 
     def _rows_of(self, table: Table) -> np.ndarray:
         rows = np.ones(len(self._table), bool)
@@ -92,12 +93,9 @@ class AnswerFile:
         answer = self._found["label"]
         prediction = _predictions(labels.tidy(table[answer]), rows.classes, self.name, answer)
         score = _numbers(table[self._present["score"]]) if self.has_scores else rows.classes.is_hate[prediction] * 1.0
-        if (metric == "auc" and not self.has_scores) or not np.isfinite(score).all():
-            cause = "auc needs" if metric == "auc" else "There must be no gaps in"
-            raise Error(
-                f"{cause} a `score` column in {self.name}, with a number in each row.",
-                "Fill one in, or do without it and auc.",
-            )
+        if metric == "auc" and not self.has_scores:
+            cause = f"auc needs a `score` column in {self.name}, with a number in each row."
+            raise Error(cause, "Add one, or use another --metric.")
         fits = len(np.unique(rows.part))
         seeds = fits if "repeat" in self._present or (rows.repeats == 1 and fits > 1) else 0
         return replace(

@@ -82,4 +82,4 @@ def _notes(answers: Predictions, file: AnswerFile) -> Iterator[str]:
     if not answers.seeds:
         yield "It is taken as it is. For a claim about its method, give five seeds' answers in a `repeat` column."
     if not file.has_scores:
-        yield "It has no scores, so its auc is that of its predictions."
+        yield "It lacks a score for some or all posts, so its auc is that of its predictions."

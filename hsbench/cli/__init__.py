@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from hsbench.cli import components, corpus, datasets, embed, plugin, runs
+from hsbench.cli import components, corpus, datasets, embed, plugin, runs, saved
 from hsbench.cli.console import results_alone, tell
 from hsbench.errors import Error
 from hsbench.version import __version__
@@ -25,7 +25,7 @@ def _group(*commands: Callable[..., None], summary: str | None = None) -> typer.
 
 
 app = _group(
-    *(runs.run, runs.report, runs.compare, runs.explain, runs.predict),
+    *(runs.run, saved.report, saved.compare, saved.explain, saved.predict),
     *(datasets.fetch, datasets.describe, datasets.audit, datasets.reproduce, components.list_, components.cache),
 )
 app.add_typer(

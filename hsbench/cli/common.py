@@ -52,3 +52,11 @@ MovedOption = Annotated[
     list[str] | None,
     typer.Option("--dataset", "-d", help="The run's data, if it has moved or was a DataFrame. Repeatable."),
 ]
+BaselineOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FEATURES[@MODEL]",
+        help="What gains are measured from: features under each row's model, or one cell. [default: the first]",
+        autocompletion=completing("feature"),
+    ),
+]

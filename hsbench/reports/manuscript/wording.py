@@ -1,6 +1,6 @@
 """Names and lists, as a paper writes them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from hsbench.reports.latex import escape
 from hsbench.results.record import ProtocolRecord, Record
@@ -36,3 +36,12 @@ def column(record: Record, protocol: ProtocolRecord) -> str:
     is_enough = len(set(languages) - {"und"}) == len(languages) > 1
     source, tested = (record.dataset(name).language if is_enough else name for name in protocol.pair[::-1])
     return f"{source} → {tested}" if protocol.split == "transfer" else tested
+
+
+def codes(names: Sequence[str]) -> str:
+    return listed(map(code, dict.fromkeys(names)))
+
+
+def of_some(names: Sequence[str], record: Record) -> str:
+    """The datasets of which something holds, unless it does of all."""
+    return "" if set(names) >= {each.dataset for each in record.protocols} else f" of {codes(names)}"
