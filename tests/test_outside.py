@@ -48,7 +48,10 @@ def test_one_file_gives_a_row_on_each_dataset_everywhere(cli, answers):
     assert "outside system" in cli("predict", "added", "en@best", "en.csv", "--out", "out.csv").err
     assert hsbench.load_run("added", baseline="outside@bert").to_frame()["delta"].max() < 0
     assert cli("report", "added", "--paper", "paper").code == 0
-    assert r"\quad bert" in Path("paper/results.tex").read_text()
+    assert (
+        f"bert & {rows[0]['score']:.3f}".replace("0.", ".")
+        in Path("paper/results.tex").read_text().partition("Other systems")[2]
+    )
     assert "made outside hsbench" in Path("paper/methods.tex").read_text()
     assert "bert is left out" in Path("paper/experiment.toml").read_text()
 
@@ -95,3 +98,15 @@ def test_classes_are_exported_and_answered_by_name(cli):
     folds[["id"]].assign(prediction=folds["label"].str.upper()).to_csv("oracle.csv", index=False)
     added = hsbench.load_run("run", add={"oracle": "oracle.csv"})
     assert added.to_frame()["score"].iloc[-1] == 1 and "oracle: It is taken as it is" in added.render()
+
+
+def test_refusals_are_errors_and_confidences_are_no_scores(cli, answers):
+    rows = answers.query("dataset == 'en'").reset_index(drop=True)
+    rows.assign(
+        prediction=rows["label"].astype(str).mask(rows.index < 20, "Refused"), score=(rows["score"] - 1.5).abs()
+    ).to_csv("llm.csv", index=False)
+    found = hsbench.load_run("run", add={"llm": "llm.csv"}, metric="accuracy").typed.results[-3]
+    assert (found.score, sum(found.unanswered.values())) == (1 - 20 / len(rows), 20)
+    assert "no score that rises with hate" in found.notes[0]
+    assert "gave no answer 20 times" in cli("compare", "run", "llm.csv", "en@x").out
+    assert "rises with hate" in cli("report", "run", "--add", "llm=llm.csv", "--metric", "auc").err

@@ -224,3 +224,18 @@ def test_the_checks_and_the_scaffold_know_such_models(cli, data):
 
     found = hsbench.testing.run_checks(hsbench.Model("peeking", lambda ctx: Peeking(), ("text",)))
     assert {each.name for each in found if each.status == "fail"} == {"input-untouched", "batch-independent"}
+
+
+def test_a_bare_name_in_the_baseline_is_the_runs_own_model(data):
+    rows = run(["lr", "bayes:stop=9"], baseline="raw-text@bayes").to_frame()
+    assert (rows["model"].tolist(), set(rows["baseline_model"])) == (["lr", "bayes:stop=9"], {"bayes:stop=9"})
+    with pytest.raises(hsbench.Error, match="could have 2 models"):
+        run(["lr:c=1", "lr:c=2"], baseline="word-tfidf@lr")
+
+
+def test_a_paper_names_no_servers_address(data):
+    plugin(MODELS.replace("shy: bool = False", "shy: bool = False, url: str = ''"))
+    other = {"data": of_classes(200, ("hate", "none"), (0.4, 0.6), seed=1), "as": "other"}
+    run(["lr", "rule:url=http://127.0.0.1:9/v1,shy=true"], datasets=["posts.csv", other]).paper("paper")
+    written = "".join(path.read_text() for path in Path("paper").glob("*.tex"))
+    assert "rule:shy=true" in written and "127.0" not in written

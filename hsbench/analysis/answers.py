@@ -3,26 +3,40 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hsbench.analysis.reloading import Reloader
-from hsbench.data.classes import Classes
+from hsbench.data.classes import PLAIN, Classes
 from hsbench.data.target import Coding
 from hsbench.errors import Error
+from hsbench.plugin.components import NO_ANSWER
 from hsbench.readers import columns, labels, values
 from hsbench.readers.labelling import Labelling
 from hsbench.readers.labels import UNLABELLED
 from hsbench.readers.recognising import recognise
 from hsbench.readers.sources import Source
+from hsbench.stats import metrics
 from hsbench.stats.predictions import Cell, Predictions
 from hsbench.storage import spreadsheet
 from hsbench.storage.dtypes import TEXT
 
 Table = tuple[str, str, float]
 _PREDICTION = re.compile(r"(?:y|model)?pred(?:s|ictions?|icted)?(?:label|class|position)?")
+_REFUSED = "refused"
+# How well scores of hate must order the predictions that were made from them, as an AUC.
+_IN_ORDER = 0.9
 _PLACING = ("dataset", "trainedon", "trainsize")
+
+
+class Answered(NamedTuple):
+    """Where it is not `scored`, its predictions stand in for scores."""
+
+    answers: Predictions
+    unanswered: dict[str, int] | None
+    scored: bool
 
 
 class AnswerFile:
@@ -47,7 +61,6 @@ class AnswerFile:
         if not len(table):
             raise Error(f"{self.name} has no answer to a test post.")
         self._table, self._found = table, recognise(table, {**source.mapped, "label": named[0]}, self.name, ["id"])
-        self.has_scores = "score" in present and bool(np.isfinite(_numbers(table[present["score"]])).all())
         self.names_datasets = "dataset" in present
 
     def _rows_of(self, table: Table) -> np.ndarray:
@@ -78,7 +91,7 @@ class AnswerFile:
             raise Error(f"{self.name} does not say what its system was trained on.", "Add the column `trained_on`.")
         return [each for each in rows if rows[each].any()]
 
-    def read(self, data: Reloader, beside: Cell, metric: str) -> Predictions:
+    def read(self, data: Reloader, beside: Cell, metric: str) -> Answered:
         """Its answers to the test rows of a cell, in their order."""
         run, table = data.run, self._table[self._rows_of(beside.table)]
         if not len(table):
@@ -90,17 +103,30 @@ class AnswerFile:
         rows, order = _matched(
             table, self._found["id"], self._present, name, rows, lambda: data.own_ids(beside.dataset, rows.id)
         )
-        answer = self._found["label"]
-        prediction = _predictions(labels.tidy(table[answer]), rows.classes, self.name, answer)
-        score = _numbers(table[self._present["score"]]) if self.has_scores else rows.classes.is_hate[prediction] * 1.0
-        if metric == "auc" and not self.has_scores:
-            cause = f"auc needs a `score` column in {self.name}, with a number in each row."
-            raise Error(cause, "Add one, or use another --metric.")
+        given = labels.tidy(table[column := self._found["label"]])
+        is_given = (given.fillna("") != _REFUSED).to_numpy(bool)
+        prediction = np.full(len(given), NO_ANSWER, np.int8)
+        prediction[is_given] = _predictions(given[is_given], rows.classes, self.name, column)
+        flagged = rows.classes.is_hate[prediction].astype(np.int8)
+        score = np.where(is_given, _numbers(table[self._present["score"]]), 0) if "score" in self._present else None
         fits = len(np.unique(rows.part))
         seeds = fits if "repeat" in self._present or (rows.repeats == 1 and fits > 1) else 0
-        return replace(
-            rows, prediction=prediction[order], score=score[order], seeds=seeds, training=None, by_class=None
-        )
+        found = replace(rows, prediction=prediction[order], seeds=seeds, training=None, by_class=None)
+        is_scored = score is not None and _is_of_hate(replace(found, score=score[order]))
+        if metric == "auc" and not is_scored:
+            cause = f"auc needs a `score` column in {self.name}, with a number in each row that rises with hate."
+            raise Error(cause, "The confidence in each prediction will not do. Add one, or use another --metric.")
+        found = replace(found, score=(score if score is not None and is_scored else flagged * 1.0)[order])
+        return Answered(found.with_wrong_for_none(), found.unanswered, is_scored)
+
+
+def _is_of_hate(answers: Predictions) -> bool:
+    """Whether scores are all there, and are not the confidence in whichever class was predicted."""
+    answers = answers[answers.prediction != NO_ANSWER]
+    flagged = answers.classes.is_hate[answers.prediction].astype(np.int8)
+    if not np.isfinite(answers.score).all():
+        return False
+    return len(set(flagged)) < 2 or metrics.score(replace(answers, label=flagged, classes=PLAIN), "auc") >= _IN_ORDER
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
@@ -178,5 +204,5 @@ def _predictions(given: pd.Series, classes: Classes, source: str, column: str) -
         found = Coding(positions if is_by_position else classes, None).apply(given)
     for line, code in zip(given.index[found < 0], found[found < 0], strict=True):
         what = "has no prediction" if code == UNLABELLED else f"predicts '{given[line][:40]}', which is not a class"
-        raise Error(f"Line {line} of {source} {what}.", hint)
+        raise Error(f"Line {line} of {source} {what}.", f"{hint} Where the system gave no answer, write `{_REFUSED}`.")
     return found

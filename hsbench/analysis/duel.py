@@ -50,6 +50,7 @@ class Duel(Struct, frozen=True):
     taken_as_given: list[str]
     resampled_by: str
     synthetic: bool
+    unanswered: dict[str, int]
 
 
 def duel(data: Reloader, first: str, second: str, dataset: str | None, options: Options) -> Duel:
@@ -76,9 +77,9 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
     rows, repeats = run.predictions[anchor], 1 + max(fold.repeat for fold in run.record.folds(*anchor.table[:2]))
     rows = rows[rows.repeat < repeats]
     require_metric(metric, anchor.dataset, rows.classes)
-    a, b = (
-        files[name].read(data, anchor, metric) if name in files else run.predictions[chosen[name]] for name in names
-    )
+    read = {name: file.read(data, anchor, metric) for name, file in files.items()}
+    a, b = (read[name].answers if name in files else run.predictions[chosen[name]] for name in names)
+    silent = [(read[name] if name in files else run.record.result(chosen[name])).unanswered or {} for name in names]
     is_same = np.array_equal(a.id[a.repeat < repeats], b.id[b.repeat < repeats])
     if len({cell.dataset for cell in chosen.values()}) > 1 or not is_same:
         raise Error(f"{first} and {second} were not tested on the same rows.", "Compare two cells of one dataset.")
@@ -114,6 +115,7 @@ def duel(data: Reloader, first: str, second: str, dataset: str | None, options: 
         ],
         resampled_by=about.resampled_by,
         synthetic=about.synthetic,
+        unanswered={name: sum(each.values()) for name, each in zip(shown, silent, strict=True) if each},
     )
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from hsbench.analysis.answers import AnswerFile
+from hsbench.analysis.answers import Answered, AnswerFile
 from hsbench.analysis.reloading import Reloader
 from hsbench.errors import Error
 from hsbench.readers.columns import listing
 from hsbench.results.record import CellResult, Components
 from hsbench.results.runs import Run
-from hsbench.stats.predictions import OUTSIDE, Cell, Predictions
+from hsbench.stats.predictions import OUTSIDE, Cell
 
 
 def named_files(specs: Sequence[str]) -> list[tuple[str, str]]:
@@ -26,8 +26,7 @@ def named_files(specs: Sequence[str]) -> list[tuple[str, str]]:
 def with_outside(data: Reloader, systems: Sequence[tuple[str, str]], metric: str) -> Run:
     """The run with a row for each name in each table, not yet scored. Several files may share a name."""
     run, record = data.run, data.run.record
-    answers: dict[Cell, Predictions] = {}
-    notes: dict[Cell, list[str]] = {}
+    answers: dict[Cell, Answered] = {}
     for name, spec in systems:
         if name in record.components.models:
             raise Error(f"The run already has a model called {name}.", "Give the outside system another name.")
@@ -35,7 +34,7 @@ def with_outside(data: Reloader, systems: Sequence[tuple[str, str]], metric: str
         for table, found in _answered(file, data, metric).items():
             if (cell := Cell(table[0], OUTSIDE, name, *table[1:])) in answers:
                 raise Error(f"Two files hold the answers of {name} on {cell.dataset}.", "Give each its own name.")
-            answers[cell], notes[cell] = found, list(_notes(found, file))
+            answers[cell] = found
     names = list(dict.fromkeys(name for name, _ in systems))
     tables = dict.fromkeys(result.cell.table for result in record.results)
     results = [
@@ -45,7 +44,8 @@ def with_outside(data: Reloader, systems: Sequence[tuple[str, str]], metric: str
             reason=None if cell in answers else "its file has no answers here",
             seconds=0.0,
             tuned=None,
-            notes=notes.get(cell, []),
+            notes=list(_notes(answers[cell])) if cell in answers else [],
+            unanswered=answers[cell].unanswered if cell in answers else None,
             trained=False,
         )
         for cell in (Cell(table[0], OUTSIDE, name, *table[1:]) for table in tables for name in names)
@@ -55,10 +55,15 @@ def with_outside(data: Reloader, systems: Sequence[tuple[str, str]], metric: str
     )
     options = structs.replace(record.options, features=list(components.features), models=list(components.models))
     record = structs.replace(record, options=options, components=components, results=record.results + results)
-    return replace(run, record=record, predictions={**run.predictions, **answers}, folder=None)
+    return replace(
+        run,
+        record=record,
+        predictions={**run.predictions, **{cell: each.answers for cell, each in answers.items()}},
+        folder=None,
+    )
 
 
-def _answered(file: AnswerFile, data: Reloader, metric: str) -> Mapping[tuple[str, str, float], Predictions]:
+def _answered(file: AnswerFile, data: Reloader, metric: str) -> Mapping[tuple[str, str, float], Answered]:
     """The tables that a file answers: those that its columns name, or else the one whose ids it has."""
     tables = {cell.table: cell for cell in data.run.predictions}
     named = file.tables(list(tables))
@@ -78,8 +83,8 @@ def _answered(file: AnswerFile, data: Reloader, metric: str) -> Mapping[tuple[st
     return found
 
 
-def _notes(answers: Predictions, file: AnswerFile) -> Iterator[str]:
-    if not answers.seeds:
+def _notes(found: Answered) -> Iterator[str]:
+    if not found.answers.seeds:
         yield "It is taken as it is. For a claim about its method, give five seeds' answers in a `repeat` column."
-    if not file.has_scores:
-        yield "It lacks a score for some or all posts, so its auc is that of its predictions."
+    if not found.scored:
+        yield "It has no score that rises with hate for every post, so its auc is that of its predictions."

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hsbench.errors import Skip, summarise
+from hsbench.errors import Error, Skip, summarise
 from hsbench.plugin.watching import Reads, are_unchanged
 from hsbench.results.record import Status
 
@@ -43,7 +43,7 @@ class Outcome:
             return cls("skipped", str(error))
         frames = traceback.extract_tb(error.__traceback__)[-3:]
         place = ", called from ".join(f"{frame.filename}:{frame.lineno}" for frame in reversed(frames))
-        return cls("failed", summarise(error), place=place)
+        return cls("failed", summarise(error), place="" if isinstance(error, Error) else place)
 
     def save(self, path: Path, key: str) -> None:
         about = json.dumps([key, self.reads.inputs(), {name: getattr(self, name) for name in _KEPT}])

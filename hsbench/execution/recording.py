@@ -14,7 +14,6 @@ from hsbench.execution.outcomes import Outcome
 from hsbench.execution.planning import Plan
 from hsbench.execution.privacy import Scrubber
 from hsbench.plugin import fingerprints
-from hsbench.plugin.components import NO_ANSWER
 from hsbench.plugin.registry import Choice
 from hsbench.protocols.protocol import Fit, Protocol
 from hsbench.results import runs
@@ -234,9 +233,7 @@ def _results(
             )
             seeds = _seeds(plan, list(fits.values()), outcomes)
             answers = replace(shared[len(fits)], score=score, prediction=prediction, seeds=seeds)
-            if (silent := prediction == NO_ANSWER).any():
-                result = structs.replace(result, unanswered=protocol.classes.counted(answers.label[silent]))
-            answers = answers.with_wrong_for_none()
+            result, answers = structs.replace(result, unanswered=answers.unanswered), answers.with_wrong_for_none()
             yield result, answers if protocol.classes.is_plain else replace(answers, by_class=by_class)
 
 

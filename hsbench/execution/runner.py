@@ -18,6 +18,7 @@ from hsbench.protocols.protocol import Protocol
 from hsbench.protocols.schemes import protocols
 from hsbench.results.runs import Run
 from hsbench.specs.options import Options
+from hsbench.stats.predictions import RAW_TEXT
 from hsbench.systems import grid as grids
 
 
@@ -60,8 +61,11 @@ def execute(options: Options, monitor: Monitor = SILENT) -> Execution:
     chosen = [[loaded[name] for name in names] for names in (sources, targets)]
     run = evaluate(list(protocols(chosen[0], chosen[1], options)), grid, options, monitor)
     if not run.predictions:
-        reasons = dict.fromkeys(f"{result.features}: {result.reason}" for result in run.record.results)
-        hint = "`hsbench list features` shows what each needs."
+        reasons = dict.fromkeys(
+            f"{each.model if each.features == RAW_TEXT else each.features}: {each.reason}"
+            for each in run.record.results
+        )
+        hint = "`hsbench list features` shows what each needs." * bool(grid.feature_sets[0].choices)
         raise Error(f"No cell could run. {'; '.join(list(reasons)[:5]).removesuffix('.')}.", hint)
     return Execution(with_provenance(run, registry, list((sources | targets).values()), grid), loaded, grid)
 

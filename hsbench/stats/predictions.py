@@ -77,6 +77,12 @@ class Predictions:
     def __len__(self) -> int:
         return len(self.label)
 
+    @property
+    def unanswered(self) -> dict[str, int] | None:
+        """The entries that have no prediction, by class, if there are any."""
+        silent = self.label[self.prediction < 0]
+        return self.classes.counted(silent) if len(silent) else None
+
     def with_wrong_for_none(self) -> "Predictions":
         """These answers with a wrong one, and the worst score, wherever there is none. So silence never pays."""
         if not (silent := self.prediction < 0).any():

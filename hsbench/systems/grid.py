@@ -162,11 +162,18 @@ def baseline_parts(given: Any, models: Collection[str]) -> tuple[Any, Any]:
     return given, None
 
 
-def _baseline(given: Any, registry: Registry) -> tuple[Named | None, Named | None]:
+def _baseline(given: Any, models: Sequence[Named], registry: Registry) -> tuple[Named | None, Named | None]:
     if given is None:
         return None, None
     features, its_model = baseline_parts(given, registry.names("model"))
-    named = its_model and model(its_model, registry)
+    # A bare name means the run's own model of that name, whatever its parameters.
+    name = unbased(its_model)[0]
+    own = [each for each in models if each.label == name] or [each for each in models if each.choices[0].name == name]
+    if len({each.key for each in own}) > 1:
+        raise Error(
+            f"The baseline could have {len(own)} models.", f"Name one of: {', '.join(each.label for each in own)}."
+        )
+    named = own[0] if own else its_model and model(its_model, registry)
     if bool(named and _is_raw(named)) != (unbased(features)[0] == RAW_TEXT):
         hint = f"Write FEATURES@MODEL for an ordinary model, and {RAW_TEXT}@MODEL for one that reads the posts itself."
         raise Error("The baseline's features and model do not go together.", hint)
@@ -175,12 +182,11 @@ def _baseline(given: Any, registry: Registry) -> tuple[Named | None, Named | Non
 
 def resolve(options: Options, registry: Registry) -> Grid:
     sets = [feature_set(given, registry) for given in options.features]
-    baseline, its_model = _baseline(options.baseline, registry)
+    models = [model(given, registry) for given in options.models]
+    baseline, its_model = _baseline(options.baseline, models, registry)
     ablated = _ablated(sets, options.tune) if options.ablate else []
     sets = _distinct([*sets, *filter(None, [baseline]), *ablated], options.tune)
-    models = _distinct(
-        [*(model(given, registry) for given in options.models), *filter(None, [its_model])], options.tune
-    )
+    models = _distinct([*models, *filter(None, [its_model])], options.tune)
     sets = sets * (not all(map(_is_raw, models))) + [Named(RAW_TEXT, ())] * any(map(_is_raw, models))
     if options.space and not options.tune:
         raise Error("--space has no effect without --tune.", "Add --tune.")

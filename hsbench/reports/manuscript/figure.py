@@ -12,7 +12,7 @@ from hsbench.reports import document as doc
 from hsbench.reports import figures
 from hsbench.reports.document import Bar
 from hsbench.reports.latex import escape
-from hsbench.reports.manuscript.wording import METRICS
+from hsbench.reports.manuscript.wording import METRICS, anonymous
 from hsbench.reports.views import overview, verdict
 from hsbench.results.record import Record
 
@@ -37,10 +37,11 @@ def render(record: Record) -> tuple[str, bytes]:
         shown = f"Gain in {metric} over the baseline" if of_gains else metric[0].upper() + metric[1:]
         caption = f"{shown}, with 95\\% intervals."
     caption += " A filled mark is significant after correction." * of_gains
-    with_model = f", with {escape(record.options.models[0])}" * (len(record.options.models) == 1)
+    with_model = f", with {escape(anonymous(record.options.models[0]))}" * (len(record.options.models) == 1)
     kind = "figure*" if len(panels) > 1 else "figure"
     said = [
-        re.sub(r"(?<=[ (])-(?=\d)", "$-$", escape(verdict.sentence(each, record))) for each in entries[:_MOST_SENTENCES]
+        re.sub(r"(?<=[ (])-(?=\d)", "$-$", escape(anonymous(verdict.sentence(each, record))))
+        for each in entries[:_MOST_SENTENCES]
     ]
     said += [escape(verdict.why_none(each).value) for each in (record.overall or [])[: not entries]]
     said += [f"The table has the other {doc.counted(len(entries) - len(said), 'comparison')}."] * (
@@ -78,7 +79,7 @@ def _within(record: Record, of_gains: bool) -> Panels:
 def _label(text: str, width: int) -> str:
     """matplotlib's own font has no glyphs far beyond Latin, Greek and Cyrillic."""
     return textwrap.fill(
-        re.sub(r"[^\0-\u052f\u1e00-\u1eff]+", lambda run: anyascii(run[0]), doc.printable(text)),
+        re.sub(r"[^\0-\u052f\u1e00-\u1eff]+", lambda run: anyascii(run[0]), doc.printable(anonymous(text))),
         width,
         break_on_hyphens=False,
     )

@@ -7,7 +7,7 @@ from hsbench.reports import document as doc
 from hsbench.reports.latex import escape
 from hsbench.reports.manuscript import evaluation
 from hsbench.reports.manuscript.citing import Citations
-from hsbench.reports.manuscript.wording import code, codes, listed, of_some
+from hsbench.reports.manuscript.wording import anonymous, code, codes, listed, of_some
 from hsbench.results.record import CellResult, DatasetRecord, Method, Part, Record
 from hsbench.specs.parameters import spell
 from hsbench.stats.predictions import OUTSIDE, RAW_TEXT, STANDALONE
@@ -130,7 +130,11 @@ def _systems(record: Record, ran: Sequence[CellResult], cite: Citations) -> Iter
 def _component(record: Record, part: Part, tuned: set[str], cite: Citations) -> str:
     method = record.methods.get(part.name, Method("", ""))
     params = {name.replace("_", "-"): without_folders(spell(last_names(value))) for name, value in part.params.items()}
-    fixed = (code(f"{name}={value}") for name, value in params.items() if value and f"{part.name}:{name}" not in tuned)
+    fixed = (
+        code(f"{name}={value}")
+        for name, value in params.items()
+        if value and anonymous(f"{name}={value}") and f"{part.name}:{name}" not in tuned
+    )
     settings = ", ".join([*fixed, *map(code, filter(None, [part.revision]))])
     if not method.title:
         return code(part.name) + cite(method.bibtex, settings)

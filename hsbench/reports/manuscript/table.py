@@ -8,7 +8,7 @@ from itertools import chain
 
 from hsbench.reports import document as doc
 from hsbench.reports.latex import escape
-from hsbench.reports.manuscript.wording import METRICS, STARS, column
+from hsbench.reports.manuscript.wording import METRICS, STARS, anonymous, column
 from hsbench.reports.views import overview, verdict
 from hsbench.results.comparisons import Overall
 from hsbench.results.record import CellResult, ProtocolRecord, Record
@@ -75,6 +75,7 @@ def _tabulars(headings: Sequence[str], rows: Sequence[_Row]) -> Iterator[list[st
 
 def _stacked(text: str, width: int, align: str = "l") -> str:
     """Long text on several lines, broken after its signs."""
+    text = anonymous(text)
     spaced = text.translate({ord(sign): f"{sign}\N{ZERO WIDTH SPACE} " for sign in "+,:"})
     lines = textwrap.wrap(spaced, width + 2, break_long_words=False) if len(text) > width else [text]
     lines = [escape(line.replace("\N{ZERO WIDTH SPACE} ", "").replace("\N{ZERO WIDTH SPACE}", "")) for line in lines]
@@ -143,34 +144,42 @@ def _across(record: Record) -> tuple[str, list[list[str]]]:
 
 
 def _rows(record: Record, protocols: Sequence[ProtocolRecord], entries: Sequence[Overall]) -> Iterator[_Row]:
-    """For each model, each baseline's scores and then the gains over it. A set with no gain has its scores."""
+    """For each model, each baseline's scores and then the gains over it. A set with no gain has its scores.
+
+    Systems that are compared across models, as those without features are, follow with both.
+    """
     tables = [overview.by_system(record, protocol) for protocol in protocols]
+
+    def scores(name: str, system: tuple[str, str]) -> _Row:
+        found = (table[system].score if system in table else None for table in tables)
+        return _Row(_stacked(name, _NAME), [*(_starred(_figure(each, ".3f")) for each in found), "", ""])
+
+    def gains(name: str, entry: Overall) -> _Row:
+        cells = [_gain(entry, each.dataset, table) for each, table in zip(protocols, tables, strict=True)]
+        mean = _starred(_figure(entry.delta if entry.delta_ci else None), entry.p_adjusted)
+        return _Row(rf"\quad {name}", [*cells, mean, _interval(entry.delta_ci)])
+
     order = list(dict.fromkeys(filter(None, [record.options.baseline, *record.options.features])))
+    across = [each for each in entries if each.model != each.baseline_model]
+    apart = {each.sides[0] for each in across} - {each.sides[1] for each in entries}
     for model in record.options.models:
-        own = [row for each in entries if (row := _as_row(each, record))[1].baseline_model == model]
-        elsewhere = {each.sides[0] for each in entries if each.model != each.baseline_model} - {
-            each.sides[1] for each in entries
-        }
-        ran = [
-            name for name in order if any((name, model) in table for table in tables) and (name, model) not in elsewhere
-        ]
-        yield from [_Row(escape(model))] * (bool(ran) and len(record.options.models) > 1)
+        own = [_as_row(each, record) for each in entries if each.model == each.baseline_model == model]
+        ran = [name for name in order if any((name, model) in table for table in tables) and (name, model) not in apart]
+        yield from [_Row(escape(anonymous(model)))] * (bool(ran) and len(record.options.models) > 1)
         for baseline in ran:
-            over = [(name, entry) for name, entry in own if entry.baseline == baseline]
-            if over or not any(entry.sides[0] == (baseline, model) for _, entry in own):
-                scores = (table[baseline, model].score if (baseline, model) in table else None for table in tables)
-                yield _Row(_stacked(baseline, _NAME), [*(_starred(_figure(each, ".3f")) for each in scores), "", ""])
-            for name, entry in over:
-                cells = [_gain(entry, each.dataset, table) for each, table in zip(protocols, tables, strict=True)]
-                mean = _starred(_figure(entry.delta if entry.delta_ci else None), entry.p_adjusted)
-                yield _Row(rf"\quad {name}", [*cells, mean, _interval(entry.delta_ci)])
+            over = [gains(name, entry) for name, entry in own if entry.baseline == baseline]
+            if over or not any(entry.features == baseline for _, entry in own):
+                yield from (scores(baseline, (baseline, model)), *over)
+    for side in dict.fromkeys(each.sides[1] for each in across):
+        yield _Row(escape(anonymous(f"Other systems, against {verdict.called(*side)}")))
+        for entry in (each for each in across if each.sides[1] == side):
+            yield from (scores(verdict.called(*entry.sides[0]), entry.sides[0]), gains("gain", entry))
 
 
 def _as_row(entry: Overall, record: Record) -> tuple[str, Overall]:
     """Its name under a baseline. An ablation stands under the whole set, as what is lost without the feature."""
     if not entry.added:
-        name = entry.features if entry.model == entry.baseline_model else verdict.called(*entry.sides[0])
-        return _stacked(name, _NAME), entry
+        return _stacked(entry.features, _NAME), entry
     if any(
         each.against == entry.sides[0] or (each.removed and each.features == entry.baseline) for each in record.results
     ):
@@ -192,7 +201,7 @@ def _within(record: Record, protocols: Sequence[ProtocolRecord]) -> tuple[str, l
         ran = list(overview.by_system(record, protocol).values())
         for model in dict.fromkeys(each.model for each in ran):
             told = [column(record, protocol)] * (len(record.protocols) > 1) + [model] * (len(record.options.models) > 1)
-            rows += [_Row(escape(", ".join(told)))] * bool(told)
+            rows += [_Row(escape(anonymous(", ".join(told))))] * bool(told)
             rows += [_scored(each) for each in ran if each.model == model]
             rows += [
                 _Row(

@@ -1,5 +1,6 @@
 """Names and lists, as a paper writes them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from hsbench.reports.latex import escape
@@ -17,9 +18,15 @@ METRICS = {
 STARS = r"$^{*}p<.05$, $^{**}p<.01$, $^{***}p<.001$"
 
 
+def anonymous(text: str) -> str:
+    """Without any parameter that is a server's address, which could name the authors' institution."""
+    address = r"[\w-]+=https?://[^,\s]*"
+    return re.sub(f"[,:]?{address}", "", re.sub(rf"{address},(?=\S)", "", text))
+
+
 def code(name: str) -> str:
     """A name as it is typed, which may break after its signs."""
-    written = escape(name)
+    written = escape(anonymous(name))
     for sign in "+,:/=":
         written = written.replace(sign, sign + r"\allowbreak{}")
     return rf"\texttt{{{written}}}"

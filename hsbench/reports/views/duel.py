@@ -29,6 +29,10 @@ def view(found: Duel) -> Report:
         f"{name} is taken as it is. For a claim about its method, give five seeds' answers in a `repeat` column."
         for name in found.taken_as_given
     ]
+    given += [
+        f"{name} gave no answer {doc.counted(count, 'time')}. Each counts as an error."
+        for name, count in found.unanswered.items()
+    ]
     blocks: list[doc.Block] = [
         Table(
             doc.titled(found.dataset, synthetic=found.synthetic),

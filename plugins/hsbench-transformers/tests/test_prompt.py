@@ -258,3 +258,10 @@ def test_a_real_server():
             process.kill()
     assert result.status == "ok", result.reason
     assert sum((result.unanswered or {}).values()) < 12
+
+
+def test_a_server_that_is_off_fails_only_its_own_cell():
+    with Mock() as server:
+        server.shutdown()
+    ordinary, own = run(server.url).typed.results
+    assert (ordinary.status, own.status, "No server answers" in own.reason) == ("ok", "failed", True)

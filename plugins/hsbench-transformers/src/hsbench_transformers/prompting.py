@@ -87,7 +87,9 @@ class Prompted:
         if not (new := [text for text in texts if text not in replies]):
             return replies
         earlier = f"; {len(replies):,} answers are kept from before" if replies else ""
-        ctx.monitor.notice(f"prompt will make {len(new):,} request{'s' * (len(new) > 1)} to {server.url}{earlier}.")
+        ctx.monitor.notice(
+            f"{server.model}: prompt will make {len(new):,} request{'s' * (len(new) > 1)} to {server.url}{earlier}."
+        )
 
         def ask(text: str) -> None:
             try:

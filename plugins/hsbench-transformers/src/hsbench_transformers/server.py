@@ -49,7 +49,8 @@ class Server:
             try:
                 listed = [each.model_dump() for each in client.models.list().data or ()]
             except (openai.APIConnectionError, openai.AuthenticationError) as error:
-                raise self._problem(error) from None
+                # Not bad input, which would stop the whole run: only this model's cells fail.
+                raise ConnectionError(self._problem(error)) from None
             except (openai.APIError, AttributeError):
                 listed = []
         own = [each for each in listed if each.get("id") == self.model] or listed[: len(listed) == 1]
@@ -89,4 +90,4 @@ class Server:
         if error.status_code in (400, 422):
             said = str(error.body.get("message") if isinstance(error.body, dict) else error.body)
             return hsbench.Error(cause, said.replace(os.environ.get(KEY, "").strip() or "\0", "…")[:200])
-        return hsbench.Error(cause, resume)
+        return hsbench.Error(cause, "The key's quota is spent. " * ("insufficient_quota" in str(error.body)) + resume)

@@ -51,6 +51,8 @@ def find(model: str, revision: str | None) -> Weights:
         if not (config := folder / "config.json").is_file():
             raise hsbench.Error(f"The folder {model} holds no config.json.", "Give one that save_pretrained wrote.")
         found = Weights(folder.name, str(folder), None, f"files {_hash(folder)}")
+    elif model.startswith((".", "~")) or Path(model).is_absolute():
+        raise hsbench.Error(f"{model} is not a folder.", "Give one that save_pretrained wrote, or a name on the Hub.")
     else:
         config = _from_hub(model, revision)
         # The path holds the commit.
