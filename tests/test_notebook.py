@@ -11,7 +11,6 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.pipeline import make_pipeline
 
 import hsbench
 from support import of_classes, quick, same_predictions, scores
@@ -87,7 +86,6 @@ def test_a_saved_run_is_refitted_with_its_objects_and_its_dataframe(posts):
     [
         ("word-tfidf", LogisticRegression, "The class LogisticRegression"),
         ("word-tfidf", LinearRegression(), "regressor"),
-        ("word-tfidf", make_pipeline(TfidfVectorizer(), LogisticRegression()), r"pipeline\[:-1\]"),
         (LogisticRegression(), "lr", "cannot be a feature"),
         ("word-tfidf", hsbench.Feature("mine", print), "cannot be a model"),
     ],

@@ -205,3 +205,15 @@ def test_files_of_format_2_open_whole(cli):
     assert [each.score for each in rescored] == pytest.approx([each["score"] for each in saved["results"]])
     assert board.fit("posts@lr").classes_.tolist() == ["hate", "neither", "rude"]
     assert "side=north" in cli("embed", "neighbours", stored / "embedding.npz", "w1ni").out
+
+
+def test_verdicts_and_outside_rows_of_format_2_open_whole(cli):
+    stored = ROOT / "tests/formats/2/verdicts"
+    saved, opened = json.loads((stored / "run.json").read_text()), hsbench.load_run(stored).record
+    for key in ("results", "effects", "overall", "inputs"):
+        assert saved[key]
+        for old, new in zip(saved[key], opened[key], strict=True):
+            assert {name: new[name] for name in old if name != "path"} == {
+                name: old[name] for name in old if name != "path"
+            }
+    assert cli("report", stored, "--paper", "paper").code == 0

@@ -175,9 +175,10 @@ def named_files(file: PluginFile) -> list[Path]:
     below = ["", *(each for each in strings if re.fullmatch(r"[\w-][\w/-]{0,99}", each))]
     folders = [start / each for start in (Path(file.path).parent, Path.cwd()) for each in below]
     names = [name for name in strings if len(name) < 200 and _FILE_NAME.fullmatch(name)]
-    found = (folder / from_home(name) for folder in filter(Path.is_dir, folders) for name in names)
+    found = (folder / from_home(name) for folder in filter(os.path.isdir, folders) for name in names)
     shown = (path for path in found if not any(re.match(r"\.\w", part) for part in path.parts[-2:]))
-    return [path for path in dict.fromkeys(shown) if path.is_file() and str(path) not in file.reads.written]
+    # Unlike pathlib's, these tests do not raise in a folder that may not be entered.
+    return [path for path in filter(os.path.isfile, dict.fromkeys(shown)) if str(path) not in file.reads.written]
 
 
 def _code_of(entry: Registered) -> tuple[list[Path], _Mentions, frozenset[str]]:
