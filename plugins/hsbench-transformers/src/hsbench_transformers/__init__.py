@@ -7,7 +7,7 @@ import hsbench
 from hsbench import Bounds
 from hsbench_transformers import weights
 
-DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_MODEL = "FacebookAI/xlm-roberta-base"
 Cleaning = Literal["links", "tweet", "none"]
 Length = Annotated[int, Bounds(8, 8192)]
 _TORCH = ("torch", "transformers")
