@@ -201,3 +201,14 @@ def test_the_methods_give_tuned_values_as_tuned_and_the_users_own_classes():
     methods = paper(result)["methods.tex"].replace(r"\allowbreak{}", "")
     assert all(part in methods for part in ("0.3/1/3/10/30/100", "n=1-1", "positive=rude", "stratified random sample"))
     assert "c=10" not in methods
+
+
+def test_tuned_values_name_no_folder():
+    source = """
+    def listed(ctx, words: str = "a"):
+        return FunctionTransformer()
+    FEATURES = [hsbench.Feature("listed", listed, ["x"], space={"words": ("a", "/secret/lists/b.txt")}, steady=True)]
+    """
+    result = quick(with_views(0, x=1), "listed", plugins=[plugin(source)], tune=True, folds=2, out="run")
+    assert result.typed.methods["listed"].space == {"words": "a/b.txt"}
+    assert "secret" not in Path("run/run.json").read_text()

@@ -59,6 +59,11 @@ def _methods(grid: Grid) -> dict[str, Method]:
             about.title,
             "\n\n".join(entries(f"{earlier}\n{cited}").values()),
             about.pretrained,
-            {name.replace("_", "-"): spell(paths.last_names(list(values))) for name, values in space.items()},
+            {
+                name.replace("_", "-"): spell(
+                    [paths.without_folders(spell(each)) for each in paths.last_names(list(values))]
+                )
+                for name, values in space.items()
+            },
         )
     return methods
