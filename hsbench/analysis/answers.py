@@ -62,18 +62,19 @@ class AnswerFile:
             raise Error(f"{self.name} has no answer to a test post.")
         self._table, self._found = table, recognise(table, {**source.mapped, "label": named[0]}, self.name, ["id"])
         self.names_datasets = "dataset" in present
+        # Each of these columns as codes of its few values, since every table of the run is looked for in it.
+        self._places = {key: pd.factorize(table[present[key]].str.strip()) for key in _PLACING if key in present}
 
     def _rows_of(self, table: Table) -> np.ndarray:
         rows = np.ones(len(self._table), bool)
         for key, wanted in zip(_PLACING, table, strict=True):
-            if key in self._present:
-                given = self._table[self._present[key]].str.strip()
+            if key in self._places:
+                codes, given = self._places[key]
                 if isinstance(wanted, str):
-                    rows &= (
-                        given.str.casefold().isin([wanted.casefold(), spreadsheet.guard(wanted).casefold()]).to_numpy()
-                    )
+                    fits = given.str.casefold().isin([wanted.casefold(), spreadsheet.guard(wanted).casefold()])
                 else:
-                    rows &= np.isclose(_numbers(given), table[2])
+                    fits = np.isclose(_numbers(given), table[2])
+                rows &= np.asarray(fits)[codes]
         return rows
 
     def tables(self, among: Sequence[Table]) -> list[Table]:
@@ -129,7 +130,7 @@ def _is_of_hate(answers: Predictions) -> bool:
     return len(set(flagged)) < 2 or metrics.score(replace(answers, label=flagged, classes=PLAIN), "auc") >= _IN_ORDER
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
+def _numbers(column: pd.Series | pd.Index) -> np.ndarray:
     return pd.to_numeric(column.str.replace(",", "."), errors="coerce").to_numpy(float, na_value=np.nan)
 
 
